@@ -94,6 +94,7 @@ parts:
       - file: nbs/families/lowrank/factors
       - file: nbs/families/lowrank/products
       - file: nbs/families/lowrank/unfolding
+      - file: nbs/families/lowrank/batches
       - file: nbs/families/lowrank/tangent
       - file: nbs/families/lowrank/solver
       - file: nbs/families/lowrank/rigidity

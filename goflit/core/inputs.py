@@ -13,7 +13,7 @@ from scipy import sparse
 
 from .checks import Array, whole_number
 from .labels import Labels, aligned
-from .observations import Cells, Observations
+from .observations import Cells, Observations, as_real, sorted_cells
 
 # %% ../../nbs/core/inputs.ipynb #04
 def numbers(name: str, data: Any) -> tuple[Array, float]:
@@ -114,8 +114,11 @@ def entries(indices: Any, values: Any, shape: Any) -> Entries:
     for axis, (i, n) in enumerate(zip(positions, shape, strict=True)):
         if i.size and (i.dtype.kind not in "iu" or i.min() < 0 or i.max() >= n):
             raise ValueError(f"indices for axis {axis} must be integers from 0 to {n - 1}.")
-    flat = np.ravel_multi_index([i.astype(np.intp, copy=False) for i in positions], shape)
-    return Entries(shape, np.asarray(flat), measured.reshape(-1), eps, Labels.plain(len(shape)))
+    flat = positions[0].astype(np.intp)
+    for i, n in zip(positions[1:], shape[1:], strict=True):
+        flat *= n
+        flat += i.astype(np.intp, copy=False)
+    return Entries(shape, flat, measured.reshape(-1), eps, Labels.plain(len(shape)))
 
 
 def replicates(array: Any, axis: int | str = 0) -> Replicates:
@@ -202,12 +205,11 @@ def _per_measurement(name: str, given: Any, data: Any, listed: Entries) -> Array
 
 # %% ../../nbs/core/inputs.ipynb #11
 def _average_repeats(obs: Observations, declared: bool) -> Observations:
-    ranked = np.argsort(obs.cells.flat)
-    flat = obs.cells.flat[ranked]
+    flat, ranked = sorted_cells(obs.cells.flat, obs.shape)
     if not declared and np.all(flat[1:] != flat[:-1]):  # nothing is repeated
         weights = obs.weights if obs.unweighted else obs.weights[ranked]
         return replace(
-            obs, cells=Cells(obs.shape, flat), values=obs.values[ranked], weights=weights
+            obs, cells=Cells(obs.shape, flat), values=obs.values.take(ranked), weights=weights
         )
     flat, cell = np.unique(obs.cells.flat, return_inverse=True)
     weights = np.bincount(cell, obs.weights)
@@ -275,7 +277,7 @@ def observe(data: Any, sigma: Any = None, weights: Any = None) -> Observations:
     weight, level = np.broadcast_to(1.0, seen.shape), None
 
     def refuse(name: str, wrong: Array, values: Array, remedy: str) -> None:
-        if (wrong := wrong & seen).any():
+        if wrong.any() and (wrong := wrong & seen).any():
             first = int(wrong.argmax())
             cell = listed.labels.cell(
                 np.array(np.unravel_index(listed.flat[first], listed.shape)).tolist()
@@ -296,14 +298,15 @@ def observe(data: Any, sigma: Any = None, weights: Any = None) -> Observations:
     refuse("data", np.isinf(listed.values), listed.values, "use NaN for a missing value")
     if not seen.any():
         raise ValueError("data has no observed cell; pass at least one value that is not missing.")
-    values = listed.values[seen]
-    size = np.abs(values).max()
+    kept = slice(None) if seen.all() else seen
+    values = np.array(listed.values[kept])
+    size = max(as_real(values).max(), -as_real(values).min())
     if size > 1e60 or 0 < size < 1e-60:
         raise ValueError(f"data reach {size:g}; rescale them to lie between 1e-60 and 1e60.")
     if np.iscomplexobj(values) and not values.imag.any():
         values = values.real.copy()  # stored as complex, but no imaginary part was measured
-    cells = Cells(listed.shape, listed.flat[seen])
-    obs = Observations(cells, values, weight[seen], listed.labels, level, eps=listed.eps)
+    cells = Cells(listed.shape, listed.flat[kept])
+    obs = Observations(cells, values, np.array(weight[kept]), listed.labels, level, eps=listed.eps)
     if isinstance(data, Entries | Replicates):
         return _average_repeats(obs, declared=isinstance(data, Replicates))
     return obs

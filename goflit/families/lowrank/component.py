@@ -12,7 +12,7 @@ import numpy as np
 from ...core.checks import Array, Streams
 from ...core.observations import Observations
 from .products import MANY_CELLS
-from .unfolding import Unfolding, single, times, transposed
+from .unfolding import Unfolding, single, times, transposed, weight_grid
 
 # %% ../../../nbs/families/lowrank/component.ipynb #04
 def balancing_scales(obs: Observations) -> list[Array]:
@@ -27,7 +27,10 @@ def balancing_scales(obs: Observations) -> list[Array]:
         for axis in list(reversed(range(len(scales)))) * (
             1 if cells.complete or (obs.unweighted and len(cells) > MANY_CELLS) else 2
         ):
-            sums = cells.sums(axis, obs.weights * cells.outer(scales))
+            columns = [scale[:, None] for scale in scales]
+            sums = (
+                scales[axis] * Unfolding.of(cells).contract(axis, weight_grid(obs), columns)[:, 0]
+            )
             scales[axis] = (
                 scales[axis]
                 * (sums > 0)
@@ -45,7 +48,7 @@ def balanced_grid(obs: Observations, whitened: Array) -> Any:
     values = single(whitened)
     if not (obs.cells.complete and obs.unweighted):
         values = values * obs.remember(
-            "balancing", lambda: single(obs.root * obs.cells.outer(balancing_scales(obs)))
+            "balancing", lambda: single(obs.whiten(obs.cells.outer(balancing_scales(obs))))
         )
     return Unfolding.of(obs.cells).grid(values)
 

@@ -17,6 +17,8 @@ def column_scale(obs: Observations) -> Array:
     """The root of the mean weight in each column of a matrix, as a column vector."""
 
     def compute() -> Array:
+        if obs.unweighted:
+            return np.ones((obs.shape[1], 1))
         counts = obs.cells.counts(1)
         means = obs.cells.sums(1, obs.weights) / np.maximum(counts, 1)
         return np.sqrt(np.where(counts > 0, means, means.max()))[:, None]

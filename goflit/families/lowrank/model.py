@@ -50,10 +50,9 @@ def spectral_start(obs: Observations, layout: Factors, rng: np.random.Generator)
         refit_axis(obs, factors, axis, np.array([place]))
     if r == 0:
         return factors
-    residual = obs.residual(
-        Unfolding.of(obs.cells).evaluate(factors) if layout.means else np.zeros(1)
-    )
-    grid = balanced_grid(obs, residual / (np.linalg.norm(residual) or 1))
+    predicted = Unfolding.of(obs.cells).evaluate(factors) if layout.means else None
+    residual = obs.whiten(obs.values) if predicted is None else obs.residual(predicted)
+    grid = balanced_grid(obs, residual * (1 / (np.linalg.norm(residual) or 1)))
     right = rng.standard_normal((grid.shape[1], min(r + 2, *grid.shape))).astype(grid.dtype)
     for _ in range(3):
         right = times(transposed(grid), np.linalg.qr(times(grid, right.conj()))[0].conj())

@@ -4,8 +4,11 @@
 __all__ = ['Part', 'MANY_CELLS', 'in_parts', 'sparse_times']
 
 # %% ../../../nbs/families/lowrank/products.ipynb #02
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, reduce
+from operator import iadd
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,20 +20,28 @@ Part = TypeVar("Part")
 MANY_CELLS = 400_000  # below this, threads cost more than they save
 
 
+@cache
+def _threads(count: int, process: int) -> ThreadPoolExecutor:
+    """A standing pool. A forked process inherits no threads, so it needs its own."""
+    return ThreadPoolExecutor(count)
+
+
 def in_parts(work: Callable[[int, int], Part], length: int, cells: int) -> list[Part]:
     """`work(start, stop)` over a range: whole if there are few cells, else in threaded parts."""
     if cells < MANY_CELLS:
         return [work(0, length)]
     ends = np.linspace(0, length, 5).astype(int).tolist()
-    with ThreadPoolExecutor(allowed_threads()) as threads:
-        return list(threads.map(work, ends[:-1], ends[1:]))
+    return list(_threads(allowed_threads(), os.getpid()).map(work, ends[:-1], ends[1:]))
 
 # %% ../../../nbs/families/lowrank/products.ipynb #04
 def sparse_times(matrix: Any, factor: Array) -> Array:
     """`matrix @ factor`, for a sparse matrix stored by rows or by columns."""
-    if matrix.nnz < MANY_CELLS:
+    by_rows, width = matrix.format == "csr", factor.shape[1]
+    if matrix.nnz * min(width / 8, 1) < MANY_CELLS:
         return np.asarray(matrix @ factor)
-    by_rows, factor = matrix.format == "csr", np.ascontiguousarray(factor)
+    lanes = 16 // factor.itemsize if width > 4 else 1
+    padded = np.zeros((len(factor), width + -width % lanes), factor.dtype)
+    padded[:, :width] = factor
 
     def product(start: int, stop: int) -> Array:
         first, last = matrix.indptr[[start, stop]]
@@ -38,7 +49,7 @@ def sparse_times(matrix: Any, factor: Array) -> Array:
         part = type(matrix)(shape, dtype=matrix.dtype)
         part.data, part.indices = matrix.data[first:last], matrix.indices[first:last]
         part.indptr = matrix.indptr[start : stop + 1] - first
-        return np.asarray(part @ (factor if by_rows else factor[start:stop]))
+        return np.asarray(part @ (padded if by_rows else padded[start:stop]))
 
     parts = in_parts(product, len(matrix.indptr) - 1, matrix.nnz)
-    return np.concatenate(parts) if by_rows else sum(parts[1:], start=parts[0])
+    return (np.concatenate(parts) if by_rows else reduce(iadd, parts))[:, :width]

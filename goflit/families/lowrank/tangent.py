@@ -15,15 +15,14 @@ from scipy import linalg
 
 from ...core.checks import Array
 from ...core.observations import Cells, Observations
+from .batches import inverse_root, steadied
 from goflit.families.lowrank.unfolding import (
     Unfolding,
     grams,
     hermitian,
-    inverse_root,
     pairs,
     separable_weights,
     single,
-    steadied,
     strung_out,
     summer,
     times,
@@ -203,13 +202,37 @@ class NormalEquations:
                 matrix[self.spans[b], self.spans[a]] = cross.conj().T
         return matrix
 
+    def _eliminated(self) -> Array:
+        """What eliminating the first factor takes from H."""
+        if len(self.factors) == 2 and len(self.free[1]) > 3:
+            return self._eliminated_by_pairs()
+        half = (self.roots[0] @ self.coupling).reshape(prod(self.roots[0].shape[:2]), self.size)
+        return np.asarray(half.conj().T @ half)
+
+    def _eliminated_by_pairs(self) -> Array:
+        """The same for a matrix, as a sum of Kronecker products, over like rows at a time."""
+        first, second = (f[:, c] for f, c in zip(self.factors, self.free[::-1], strict=True))
+        weights = self.weights if self.unfolding.dense else self.weights.toarray()
+        (n, k), products = (len(second), first.shape[1]), pairs(first)
+        sums = np.zeros((n, n, k, k), first.dtype)
+        products = hermitian(products, k).reshape(len(first), k * k)
+        ranked = np.argsort(weights @ np.arange(n) / (weights.sum(axis=1) + 1e-300))
+        for rows in np.array_split(ranked, 1 + len(ranked) // 48):
+            seen = np.flatnonzero(weights[rows].any(axis=0))
+            span = slice(seen.min(initial=n), seen.max(initial=0) + 1)
+            half = self.roots[0][rows] @ second[span].conj().T * weights[rows, None, span]
+            hats = (half.mT.conj() @ half).reshape(len(rows), -1)
+            sums[span, span] += (hats.T @ products[rows]).reshape(sums[span, span].shape)
+        return sums.swapaxes(1, 2).reshape(self.size, self.size)
+
     @cached_property
     def schur(self) -> Array:
         """The Schur complement, scaled so that the diagonal of H is 1."""
-        half = (self.roots[0] @ self.coupling).reshape(prod(self.roots[0].shape[:2]), self.size)
-        return np.asarray(
-            (self._later_block() - half.conj().T @ half) / np.outer(self.scale, self.scale)
-        )
+        matrix = self._later_block()
+        matrix -= self._eliminated()
+        matrix /= self.scale
+        matrix /= self.scale[:, None]
+        return matrix
 
     def conjugate_gradients(
         self, gradient: Array, tolerance: float, damping: Array | float = 0.0, most: int = 200

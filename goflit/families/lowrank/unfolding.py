@@ -2,7 +2,7 @@
 
 # %% auto #0
 __all__ = ['Unfolding', 'summer', 'single', 'transposed', 'times', 'triangle', 'pairs', 'hermitian', 'weight_grid',
-           'separable_weights', 'grams', 'steadied', 'inverse_root', 'strung_out']
+           'separable_weights', 'grams', 'strung_out']
 
 # %% ../../../nbs/families/lowrank/unfolding.ipynb #02
 from collections.abc import Sequence
@@ -26,7 +26,8 @@ class Unfolding:
         width = prod(self.shape[1:])
         fibres = np.arange(width) if self.complete or len(self.shape) == 2 else None
         if not self.complete:
-            self.row, self.column = np.divmod(cells.flat, width)
+            self.row = cells.index[0]
+            self.column = cells.index[1] if len(self.shape) == 2 else cells.flat - self.row * width
             if fibres is None:
                 fibres, self.column = np.unique(self.column, return_inverse=True)
         assert fibres is not None
@@ -37,8 +38,8 @@ class Unfolding:
             self.flat = self.row * self.size[1] + self.column
         elif not self.complete:
             kind = np.int32 if max(self.count, *self.size) < 2**31 else np.int64
-            self.row, self.column = self.row.astype(kind), self.column.astype(kind)
             self.offsets = np.searchsorted(self.row, np.arange(self.size[0] + 1)).astype(kind)
+            self.indices = self.column.astype(kind)
         self.summers = (
             [summer(at, n) for at, n in zip(self.along, self.shape[1:], strict=True)]
             if len(self.shape) > 2
@@ -52,7 +53,7 @@ class Unfolding:
     def grid(self, values: Array) -> Any:
         """Lay out one value for each cell, with zeros elsewhere."""
         if not self.dense:
-            return sparse.csr_array((values, self.column, self.offsets), shape=self.size)
+            return sparse.csr_array((values, self.indices, self.offsets), shape=self.size)
         batch = values.shape[:-1]
         if self.complete:
             return values.reshape(batch + self.size)
@@ -75,8 +76,8 @@ class Unfolding:
             full = left @ np.ascontiguousarray(right.mT)
             full = full.reshape(*full.shape[:-2], -1)
             return np.asarray(full if self.complete else full.take(self.flat, axis=-1))
-        left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
         values = np.empty(self.count, np.result_type(left, right))
+        left, right = (np.ascontiguousarray(side, values.dtype) for side in (left, right))
         ones = np.ones(left.shape[1], values.dtype)
         step = 32_768 // max(left.shape[1], 1) + 1  # so that the gathered rows stay in cache
 
@@ -84,7 +85,7 @@ class Unfolding:
             for start in range(first, last, step):
                 part = slice(start, min(start + step, last))
                 rows, columns = left.take(self.row[part], 0), right.take(self.column[part], 0)
-                np.dot(rows * columns, ones, out=values[part])
+                np.dot(np.multiply(rows, columns, out=rows), ones, out=values[part])
 
         in_parts(fill, self.count, self.count)
         return values
@@ -144,17 +145,22 @@ def triangle(k: int) -> tuple[Array, Array, Array]:
 def pairs(factor: Array) -> Array:
     """The products of each pair of columns, the first conjugated."""
     first, second, _ = triangle(factor.shape[1])
-    return np.asarray(factor.take(first, 1).conj() * factor.take(second, 1))
+    columns = np.ascontiguousarray(factor.T)
+    return np.asarray(columns[first].conj() * columns[second]).T
 
 
 def hermitian(packed: Array, k: int) -> Array:
     """Hermitian matrices from their upper triangles."""
-    full = packed.take(triangle(k)[2], axis=-1)
+    full = np.moveaxis(packed.T.take(triangle(k)[2], axis=0), -1, 0)  # as `solve_each` likes them
     return np.where(np.tri(k, dtype=bool), full.conj(), full) if np.iscomplexobj(full) else full
 
 
-def weight_grid(obs: Observations) -> Any:
-    return obs.remember("weight grid", lambda: Unfolding.of(obs.cells).grid(obs.weights))
+def weight_grid(obs: Observations, coarse: bool = False) -> Any:
+    """The weights as a grid; in single precision if `coarse`."""
+    grid = Unfolding.of(obs.cells).grid
+    return obs.remember(
+        ("weight grid", coarse), lambda: grid(single(obs.weights) if coarse else obs.weights)
+    )
 
 
 def separable_weights(obs: Observations) -> list[Array] | None:
@@ -171,54 +177,30 @@ def separable_weights(obs: Observations) -> list[Array] | None:
     return obs.remember("separable", compute) if obs.cells.complete else None
 
 
-def grams(obs: Observations, axis: int, factors: Sequence[Array], coarse: bool = False) -> Array:
-    """The Gram matrix of each slice along an axis; to single precision if `coarse`."""
+def grams(obs: Observations, axis: int, factors: Sequence[Array]) -> Array:
+    """The Gram matrix of each slice along an axis, in the factors' precision."""
     if scales := separable_weights(obs):  # then they are all multiples of one
         same = prod((f.conj().T * scales[a]) @ f for a, f in enumerate(factors) if a != axis)
         return np.asarray(scales[axis][:, None, None] * same)
-    unfolding, weights = Unfolding.of(obs.cells), weight_grid(obs)
-    if coarse:
-        weights = obs.remember("single weights", lambda: unfolding.grid(single(obs.weights)))
-        factors = [single(f) for f in factors]
+    weights = weight_grid(obs, coarse=factors[0].real.dtype == np.float32)
     paired = [f if a == axis else pairs(f) for a, f in enumerate(factors)]
-    packed = unfolding.contract(axis, weights, paired)
-    return hermitian(packed.astype(np.result_type(packed, float), copy=False), factors[0].shape[1])
-
-
-def steadied(matrices: Array) -> Array:
-    """Gram matrices with just enough added to the diagonal to invert those that are singular."""
-    k = np.arange(matrices.shape[-1])
-    diagonal = matrices[:, k, k].real
-    steady = matrices.copy()
-    largest = diagonal.max(axis=1, keepdims=True, initial=0.0)
-    steady[:, k, k] += 1e-11 * diagonal + 1e-24 * largest + (largest == 0)
-    return steady
-
-
-def inverse_root(matrices: Array) -> Array:
-    """The inverse of each matrix's Cholesky factor, by substitution in all of them at once."""
-    lower = np.linalg.cholesky(matrices)
-    inverse = np.zeros_like(lower)
-    for k in range(lower.shape[-1]):
-        inverse[:, k, :k] = -np.einsum("iq,iqp->ip", lower[:, k, :k], inverse[:, :k, :k])
-        inverse[:, k, k] = 1
-        inverse[:, k, : k + 1] /= lower[:, k, k, None]
-    return inverse
+    return hermitian(Unfolding.of(obs.cells).contract(axis, weights, paired), factors[0].shape[1])
 
 # %% ../../../nbs/families/lowrank/unfolding.ipynb #12
 def strung_out(cells: Cells) -> bool:
     """Whether a matrix's pattern is so poorly connected that alternation would crawl."""
 
     def second_singular_value() -> float:
-        rows, columns = (np.sqrt(cells.counts(axis)) for axis in (0, 1))
-        scales = [1 / np.maximum(rows, 1), 1 / np.maximum(columns, 1)]
-        grid, top = Unfolding.of(cells).grid(cells.outer(scales)), columns / np.linalg.norm(columns)
-        vector = Streams()().standard_normal(len(top))
+        rows, columns = (single(np.maximum(cells.counts(axis), 1))[:, None] for axis in (0, 1))
+        mask = Unfolding.of(cells).grid(np.ones(len(cells), np.float32))
+        top, root = single(np.sqrt(cells.counts(1) / len(cells)))[:, None], np.sqrt(columns)
+        vector = single(Streams()().standard_normal(top.shape))
         for step in range(6):
             if step > 1 and np.linalg.norm(vector) < 0.1:  # plainly far below
                 break
-            vector -= top * (top @ vector)
-            vector = times(grid.T, times(grid, vector / (np.linalg.norm(vector) or 1)))
+            vector -= top * np.vdot(top, vector)
+            vector /= root * (np.linalg.norm(vector) or 1)
+            vector = times(mask.T, times(mask, vector) / rows) / root
         return float(np.linalg.norm(vector) ** 0.5)
 
     if cells.complete or len(cells.shape) > 2:
