@@ -27,7 +27,8 @@ def quietly() -> Iterator[None]:
 def attempt(function: Callable[[Array], Any], theta: Array, size: int) -> Array:
     """The `size` values of a function at a point, or NaNs if it has none there."""
     try:
-        return np.array(function(theta)).reshape(size)
+        values = np.array(function(theta))
+        return values if values.shape == (size,) else values.reshape(size)
     except (ArithmeticError, ValueError, IndexError, RuntimeError):
         return np.full(size, np.nan)
 
@@ -49,8 +50,11 @@ class Column(NamedTuple):
 class Differences:
     """Slopes of a vector function near one point, from calls that stay within `bounds`.
 
-    The function must return NaN where it fails, as `attempt` makes it do.
+    The function must return NaN where it fails, as `attempt` makes it do. After `central`, `error`
+    is a generous bound on the relative error of its columns.
     """
+
+    error = 0.0
 
     def __init__(
         self,
@@ -164,11 +168,11 @@ class Differences:
             ahead = self.theta + steps
             steps[(ahead < self.bounds[0]) | (ahead > self.bounds[1])] *= -1
         rises = self.rises(steps)
-        slopes = rises / steps[:, None]
-        for j, rise in enumerate(np.sqrt(np.vecdot(rises, rises).real).tolist()):
-            if not 1e-12 * self.size < rise < inf:
-                slopes[j] = self.stride(j)[1]
-        return slopes.T
+        slopes, faint = rises.T / steps, 1e-12 * self.size
+        for j, square in enumerate(np.vecdot(rises, rises).tolist()):
+            if not faint < sqrt(square.real) < inf:
+                slopes[:, j] = self.stride(j)[1]
+        return slopes
 
     def central(self) -> Array:
         """The Jacobian to about nine digits."""
@@ -177,10 +181,14 @@ class Differences:
             room = np.minimum(self.theta - self.bounds[0], self.bounds[1] - self.theta)
             steps[np.abs(steps) > room] = 0.0
         up, down = self.rises(steps), self.rises(-steps)
-        slopes = (up - down) / (2 * steps[:, None])
+        rises = up - down
+        slopes = rises.T / (steps + steps)
         for j, (rise, bend) in enumerate(
-            zip(map(length, up - down), map(length, up + down), strict=True)
+            zip(map(length, rises), map(length, up + down), strict=True)
         ):
-            if not (bend < 1e-3 * rise and rise > 1e-9 * self.size):
-                slopes[j] = self.careful(j).slope
-        return np.asarray(slopes.T)
+            if bend < 1e-3 * rise and rise > 1e-9 * self.size:
+                error = bend / rise  # it may all be noise
+            else:
+                slopes[:, j], error, _, _ = self.careful(j)
+            self.error = max(self.error, error)
+        return np.asarray(slopes)

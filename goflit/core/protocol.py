@@ -30,6 +30,9 @@ class Solution:
         True if this is known to be the global optimum, so that no other start is needed.
     starts, agreed
         How many starts were tried, and how many of them reached this sum of squares.
+    variances
+        Each parameter's variance if sigma is 1, where the solver's last Jacobian was plainly of
+        full rank; else None.
     """
 
     theta: Array
@@ -39,6 +42,7 @@ class Solution:
     certain: bool = False
     starts: int = 1
     agreed: int = 1
+    variances: Array | None = None
 
 
 class Tangent(Protocol):

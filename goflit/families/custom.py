@@ -54,15 +54,17 @@ def _evidently_best(model: SmoothMap, solution: Solution, obs: Observations) -> 
     if not (solution.converged and solution.rss < 0.05 * variation):
         return False
     at = partial(model.at, cells=obs.cells)
-    with quietly():
-        fitted = at(solution.theta)
-        columns = as_real(Differences(at, solution.theta, fitted, model.bounds).forward().T)
-        unit = columns / np.linalg.norm(columns, axis=1, keepdims=True)
-    if not (np.isfinite(unit).all() and np.linalg.eigvalsh(unit @ unit.T)[0] > 1e-11):
-        return False  # a component has died, or two have merged
+    if solution.variances is None:
+        with quietly():
+            near = Differences(at, solution.theta, at(solution.theta), model.bounds)
+            columns = as_real(near.forward().T)
+            unit = columns / np.linalg.norm(columns, axis=1, keepdims=True)
+        if not (np.isfinite(unit).all() and np.linalg.eigvalsh(unit @ unit.T)[0] > 1e-11):
+            return False  # a component has died, or two have merged
     if solution.rss <= 1e-4 * variation:
         return True
-    residual = obs.residual(fitted)[np.lexsort(coordinates(model.x, obs))]
+    with quietly():
+        residual = obs.residual(at(solution.theta))[np.lexsort(coordinates(model.x, obs))]
     return bool(abs(np.vdot(residual[1:], residual[:-1])) < 2 * solution.rss / len(residual) ** 0.5)
 
 # %% ../../nbs/families/custom.ipynb #08
@@ -122,16 +124,15 @@ class Model(SmoothMap):
 
     # The map and its derivative
 
-    def _call(self, function: Callable[..., Any], theta: Any, x: Any) -> Any:
-        inputs = () if x is None else (x,)
-        if self.layout.named:
-            return function(*inputs, **self.layout.split(theta))
-        return function(
-            *inputs, theta * 1.0 if self.layout.flat else self.layout.split(theta)["theta"]
-        )
-
-    def _plain(self, theta: Any) -> Any:
-        return self._call(self.func, theta, self.x)
+    def _plain(self, theta: Any, function: Any = None, inputs: Any = None) -> Any:
+        """What `func`, or another function like it, returns at `x`, or at other `inputs`."""
+        function, layout = self.func if function is None else function, self.layout
+        x = self.x if inputs is None else inputs
+        if layout.named:
+            named = layout.split(theta)
+            return function(**named) if x is None else function(x, **named)
+        block = theta * 1.0 if layout.flat else layout.split(theta)["theta"]
+        return function(block) if x is None else function(x, block)
 
     def __call__(self, theta: Any) -> Any:
         predicted = self._plain(theta)
@@ -182,7 +183,7 @@ class Model(SmoothMap):
                 self._latest = key, super().jacobian(theta, cells), self.precision
             _, jacobian, self.precision = self._latest
             return jacobian.copy()
-        given, outputs = self._call(self.jac, theta, self.x), self._initial.size
+        given, outputs = self._plain(theta, self.jac), self._initial.size
         matrix = (
             self.layout.columns(given, self.shape)
             if isinstance(given, Mapping)
@@ -227,7 +228,8 @@ class Model(SmoothMap):
         return blind_descent(self, obs, start, tolerance, exact=self.jac is not None)
 
     def suffices(self, solution: Solution, obs: Observations) -> bool:
-        return not self._held(solution.theta).any() and _evidently_best(self, solution, obs)
+        held = self.bounds is not None and self._held(solution.theta).any()
+        return not held and _evidently_best(self, solution, obs)
 
     def _held(self, theta: Array) -> Array:
         """Which parameters rest on a bound."""
@@ -252,7 +254,7 @@ class Model(SmoothMap):
     def predict(self, theta: Array, x: Any) -> Array:
         if self.x is None:
             return super().predict(theta, x)
-        return np.array(self._call(self.func, theta, _inputs(x)))
+        return np.array(self._plain(theta, inputs=_inputs(x)))
 
     def notes(self, theta: Array, obs: Observations) -> list[str]:
         notes, names = [], np.array(self.names)

@@ -35,6 +35,8 @@ class Layout:
         For each name, its starting value and its slice of the vector.
     start, flat
         The starting values as a vector, and whether that is the form in which they came.
+    scalars
+        True if every block is one real number.
     """
 
     def __init__(self, start: Any) -> None:
@@ -52,6 +54,7 @@ class Layout:
             self.size = self.places[key].stop
         self.start = self._join(self.blocks)
         self.flat = not self.named and self.blocks["theta"].shape == (self.size,)
+        self.scalars = all(b.ndim == 0 and b.dtype == float for b in self.blocks.values())
 
     def _label(self, argument: str, key: str) -> str:
         return f"{argument}[{key!r}]" if self.named else argument
@@ -62,6 +65,8 @@ class Layout:
 
     def split(self, theta: Any) -> dict[str, Any]:
         """The blocks of a vector, which autograd may be tracing."""
+        if self.scalars:
+            return {key: theta[j] for j, key in enumerate(self.blocks)}
         blocks = {}
         for key, block in self.blocks.items():
             place = self.places[key]

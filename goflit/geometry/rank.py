@@ -32,7 +32,7 @@ def numerical_rank(model: SmoothMap, obs: Observations, near: Array | None = Non
     """The characteristic rank from the dense Jacobian, at a fit if given and at random points."""
     plain = replace(obs, weights=np.ones(len(obs.cells)))
     rng, most = Streams()(), min(model.size, obs.size)
-    rank = 0 if near is None else rank_at(model, near, plain)
+    rank = 0 if near is None or not most else rank_at(model, near, plain)
     for _ in range(3):
         if rank < most:
             rank = max(rank, rank_at(model, model.draw(rng, near), plain))

@@ -88,6 +88,8 @@ class Fit(Reported, Versioned):
 
     @cached_property
     def df(self) -> int:
+        if self.solution.variances is not None:
+            return self.obs.size - self.model.size
         return self.obs.size - generic_rank(self.model, self.obs, self.theta)
 
     @property
@@ -118,6 +120,8 @@ class Fit(Reported, Versioned):
             return own
         if self.sizes is not None or self.model.size == 0:  # factors can be rescaled at will
             return np.full(self.model.size, nan)
+        if self.solution.variances is not None and self.theta is self.solution.theta:  # not tidied
+            return self.solution.variances
         tangent = self._tangent
         if not isinstance(tangent, DenseTangent):
             tangent = DenseTangent(self.model, self.theta, self.obs)

@@ -6,15 +6,15 @@ __all__ = ['Evaluate', 'Step', 'STEP_OVERHEAD', 'levenberg_marquardt', 'damped_s
 
 # %% ../../nbs/solvers/descent.ipynb #02
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
+from math import inf, sqrt
 from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg
 
 from ..core.checks import Array
-from ..core.differences import Differences, length, quietly
+from ..core.differences import EPS, Differences, length, quietly
 from ..core.observations import Observations, as_real, sum_of_squares
 from ..core.protocol import SmoothMap, Solution, whitened_jacobian
 
@@ -73,6 +73,15 @@ def levenberg_marquardt(
     return Solution(theta, rss, settled, steps * (cost + STEP_OVERHEAD))
 
 # %% ../../nbs/solvers/descent.ipynb #06
+def _principal_axes(jacobian: Array) -> tuple[Array, Array]:
+    """The squared singular values, smallest first, and the right singular vectors as columns."""
+    squares, axes, failed = linalg.lapack.dsyev(jacobian.T.dot(jacobian))
+    if failed or (len(squares) and squares[0] < 1e-12 * squares[-1]):
+        _, values, right = np.linalg.svd(jacobian, full_matrices=False)
+        return values[::-1] ** 2, right[::-1].T
+    return squares, axes
+
+
 def damped_steps(
     jacobian: Array, residual: Array, bend: Callable[[Array], Array] | None = None
 ) -> Step:
@@ -82,20 +91,20 @@ def damped_steps(
     """
     if jacobian.shape[1] > 24:
         return normal_steps(jacobian.T @ jacobian, jacobian.T @ residual)
-    left, values, right = np.linalg.svd(jacobian, full_matrices=False)
-    along, squares, slight = residual @ left, values * values, 1e-6 * (residual @ residual)
+    squares, axes = _principal_axes(jacobian)
+    gradient, slight = residual.dot(jacobian).dot(axes), 1e-6 * residual.dot(residual)
 
     def step(damping: float) -> tuple[Array, float]:
-        shrink = values / (squares + (damping + 1e-30))
-        velocity = shrink * along
-        fitted = values * velocity
-        delta, promised = velocity @ right, float(fitted @ (2 * along - fitted))
+        damped = squares + (damping + 1e-30)
+        velocity = gradient / damped
+        speed = velocity.dot(velocity)
+        delta, promised = axes.dot(velocity), float(velocity.dot(gradient) + damping * speed)
         if bend is None or promised < slight:
             return delta, promised
-        turn = shrink * (bend(delta) @ left)
-        if not turn @ turn <= 0.5 * (velocity @ velocity):
-            return 0 * delta, np.inf  # too sharp a turn; the loop answers with more damping
-        return delta - 0.5 * turn @ right, promised
+        turn = bend(delta).dot(jacobian).dot(axes) / damped
+        if not turn.dot(turn) <= 0.5 * speed:
+            return 0 * delta, inf  # too sharp a turn; the loop answers with more damping
+        return delta - 0.5 * axes.dot(turn), promised
 
     return step
 
@@ -124,119 +133,165 @@ def _whitened(model: SmoothMap, obs: Observations) -> Callable[[Array], Array]:
     return lambda theta: root * at(theta, cells)
 
 
-def _generic_descent(
-    model: SmoothMap,
-    obs: Observations,
-    start: Array,
-    tolerance: float,
-    *,
-    linear: Array | None = None,
-    grade: Callable[[Differences], Array] | None = None,
-    curved: bool = False,
-    blur: Callable[[Array], float] | None = None,
-    max_steps: int | None = None,
-    damping: float = 1e-3,
-) -> Solution:
-    """Descend with the model's Jacobian, or with differences of the given `grade`.
+class _Descent:
+    """Descents of one model on one data set.
 
-    The `linear` parameters are solved exactly. If `curved`, steps bend and may not leap.
-    `blur` gives the share of the largest singular value below which the rest are errors.
+    If `curved`, steps bend and may not leap. `blur` gives the share of the largest singular value
+    below which the rest are errors.
     """
-    bounds, predict, target = model.bounds, _whitened(model, obs), as_real(obs.root * obs.values)
-    scale, movable, latest = np.zeros(model.size), np.ones(model.size, dtype=bool), target
-    if linear is not None:
-        movable[linear] = False
 
-    def evaluate(theta: Array) -> tuple[Array, Array]:
-        nonlocal latest
-        theta = theta.astype(float) if bounds is None else np.clip(theta, *bounds)
+    def __init__(
+        self,
+        model: SmoothMap,
+        obs: Observations,
+        curved: bool = False,
+        blur: Callable[[Array], float] | None = None,
+    ) -> None:
+        self.model, self.obs, self.curved, self.blur = model, obs, curved, blur
+        self.predict, self.target = _whitened(model, obs), as_real(obs.whiten(obs.values))
+        self.promised = 0.0  # by the latest step, of this run or the one before
+
+    def run(
+        self,
+        start: Array,
+        tolerance: float,
+        *,
+        linear: Array | None = None,
+        grade: Callable[[Differences], Array] | None = None,
+        max_steps: int | None = None,
+        damping: float = 1e-3,
+    ) -> Solution:
+        """Descend with the model's Jacobian, or with differences of the given `grade`.
+
+        The `linear` parameters are solved exactly.
+        """
+        self.tolerance, self.linear, self.grade = tolerance, linear, grade
+        size, self.scale = self.model.size, np.zeros(self.model.size)
+        self.idle: Array | None = None  # the residual, while the step on offer is no step
+        self.last: tuple[Array, float] | None = None  # where to end, and the most RSS to allow
+        cost = self.obs.size * size * (size + 200.0)
+        found = levenberg_marquardt(
+            self.evaluate,
+            self.linearise,
+            start,
+            tolerance=tolerance,
+            floor=1e-31 * self.obs.total,
+            cost=cost,
+            max_steps=max_steps or int(min(max(2e9 / cost, 200), 2000)),
+            damping=damping,
+        )
+        if self.last:
+            self.idle = None
+            theta, residual = self.evaluate(self.last[0])
+            if (rss := sum_of_squares(residual)) <= self.last[1]:
+                return Solution(theta, rss, work=found.work)
+        return found
+
+    def evaluate(self, theta: Array) -> tuple[Array, Array]:
+        if self.idle is not None:
+            return theta, self.idle
+        bounds, linear, predict = self.model.bounds, self.linear, self.predict
+        theta = theta.astype(float) if bounds is None else theta.clip(*bounds)
         if linear is None:
-            latest = predict(theta)
-            return theta, target - latest
+            self.latest = predict(theta)
+            return theta, self.target - self.latest
         units, theta[linear] = np.where(theta == 0, 1.0, theta), 0.0
-        residual = target - (latest := predict(theta))
-        if np.isfinite(residual).all():
-            if grade is None:
-                columns = whitened_jacobian(model, theta, obs)[:, linear]
-            else:
-                moved = theta + np.diag(units)[linear]
-                columns = (np.array([predict(point) for point in moved]) - latest).T / units[linear]
-            lengths = np.linalg.norm(columns, axis=0) + 1e-300
-            if not np.isfinite(lengths).all():
-                return theta, residual + np.inf
-            theta[linear] = np.linalg.lstsq(columns / lengths, residual)[0] / lengths
-            latest = latest + columns @ theta[linear]
-        return theta, target - latest
-
-    def linearise(theta: Array, residual: Array) -> Step:
-        here = latest  # the loop linearises at the point that it evaluated last
-        if grade is None:
-            jacobian = whitened_jacobian(model, theta, obs)
+        residual = self.target - (rest := predict(theta))
+        if not np.isfinite(residual).all():
+            return theta, residual
+        if self.grade is None:
+            columns = whitened_jacobian(self.model, theta, self.obs)[:, linear]
         else:
-            jacobian = grade(Differences(predict, theta, here, bounds))
-        squares = np.vecdot(jacobian.T, jacobian.T)
-        if not squares @ movable < np.inf:
+            moved = theta + np.diag(units)[linear]
+            columns = (np.array([predict(point) for point in moved]) - rest).T / units[linear]
+        lengths = np.linalg.norm(columns, axis=0) + 1e-300
+        if not np.isfinite(lengths).all():
+            return theta, residual + inf
+        theta[linear] = np.linalg.lstsq(columns / lengths, residual)[0] / lengths
+        self.latest = rest + columns @ theta[linear]
+        return theta, self.target - self.latest
+
+    def _columns(self, near: Differences, residual: Array) -> tuple[Array, Array | slice]:
+        """The scaled columns of the parameters that are free to move, and which those are."""
+        theta, bounds, linear, scale = near.theta, near.bounds, self.linear, self.scale
+        if self.grade is None:
+            jacobian = whitened_jacobian(self.model, theta, self.obs)
+        else:
+            jacobian = self.grade(near)
+        self.slopes = jacobian, near.error
+        lengths = np.sqrt(np.vecdot(jacobian.T, jacobian.T))
+        if not sum(lengths.tolist()) < inf:
             jacobian = np.where(np.abs(jacobian) < 1e150, jacobian, 0.0)
-            squares = np.vecdot(jacobian.T, jacobian.T)
-        np.maximum(scale / 2 if curved else scale, np.sqrt(squares), out=scale)
-        free = movable & (scale > 0)
+            lengths = np.linalg.norm(jacobian, axis=0)
+        np.maximum(0.5 * scale if self.curved else scale, lengths, out=scale)
+        movable = scale > 0
         if bounds is not None:
-            free &= ~np.where(residual @ jacobian < 0, theta <= bounds[0], theta >= bounds[1])
-        units = scale[free]
-        columns = jacobian[:, free] / units
-        if blur and columns.size and (cut := blur(columns)) > 1e-8:
+            movable &= np.where(residual.dot(jacobian) < 0, theta > bounds[0], theta < bounds[1])
+        if linear is not None:
+            movable[linear] = False
+        free = slice(None) if all(movable.tolist()) else movable
+        columns = jacobian[:, free] / scale[free]
+        if self.blur and columns.size and (cut := self.blur(columns)) > 1e-8:
             left, values, right = np.linalg.svd(columns, full_matrices=False)
             columns = (left * np.where(values > cut * values[0], values, 0.0)) @ right
         if linear is not None:
             basis = linalg.orth(jacobian[:, linear] / (scale[linear] + 1e-300))
             columns = columns - basis @ (basis.T @ columns)
+        return columns, free
+
+    def linearise(self, theta: Array, residual: Array) -> Step:
+        here, bounds = self.latest, self.model.bounds  # the loop evaluated this point last
+        near = Differences(self.predict, theta, here, bounds)
+        columns, free = self._columns(near, residual)
+        units, values, rss = self.scale[free], theta.tolist(), sum_of_squares(residual)
+        goal, rounding = self.tolerance * rss, 2 * EPS * near.size * sqrt(rss / len(here))
+        enough = max(goal, rounding, min(1e-12 * rss, sqrt(goal * self.promised)))
 
         def unscaled(scaled: Array) -> Array:
-            delta = np.zeros(model.size)
+            if len(scaled) == len(theta):
+                return np.asarray(scaled / units)
+            delta = np.zeros(len(theta))
             delta[free] = scaled / units
             return delta
 
         limits: dict[int, float] = {}
 
         def leaps(delta: Array) -> bool:
-            for j in (np.abs(delta) > 10 * np.abs(theta)).nonzero()[0].tolist():
-                if j not in limits:
-                    column = Differences(predict, theta, here, bounds).careful(j)
-                    limits[j] = np.inf if column.straight and column.error else 320 * column.stride
-                if abs(delta[j]) > limits[j]:
-                    return True
+            for j, move in enumerate(delta.tolist()):
+                if abs(move) > 10 * abs(values[j]):
+                    if j not in limits:
+                        column = near.careful(j)
+                        limits[j] = inf if column.straight and column.error else 320 * column.stride
+                    if abs(move) > limits[j]:
+                        return True
             return False
 
         def bend(scaled: Array) -> Array:
-            short, delta = 0.1 * scaled, unscaled(scaled)
-            if leaps(delta):
+            short = 0.1 * scaled
+            if leaps(delta := unscaled(scaled)):
                 return here * np.nan
             point = theta + 0.1 * delta
-            if bounds is not None and ((point < bounds[0]) | (point > bounds[1])).any():
+            if bounds is not None and (point.clip(*bounds) != point).any():
                 return 0 * here
-            return np.asarray(200 * (predict(point) - here - columns @ short))
+            return np.asarray(200.0 * (self.predict(point) - here - columns.dot(short)))
 
-        scaled_step = damped_steps(columns, residual, bend if curved and linear is None else None)
+        # So close to an exact fit, a bend would be made of rounding errors.
+        bent = self.curved and self.linear is None and rss > 1e-20 * self.obs.total
+        scaled_step = damped_steps(columns, residual, bend if bent else None)
 
         def step(damping: float) -> tuple[Array, float]:
             scaled, promised = scaled_step(damping)
-            delta = unscaled(scaled)
-            return (0 * delta, np.inf) if curved and leaps(delta) else (delta, promised)
+            delta, self.idle = unscaled(scaled), residual
+            if promised == inf or (self.curved and leaps(delta)):
+                return 0 * delta, inf
+            self.promised = abs(promised)
+            if promised <= enough and damping < 1e-9:  # the loop ends here, and `run` steps
+                self.last = theta + delta, rss + 4 * rounding
+                return 0 * delta, 0.0
+            self.idle = None
+            return delta, promised
 
         return step
-
-    cost = obs.size * model.size * (model.size + 200.0)
-    with np.errstate(all="ignore"):  # a trial step may overflow; it is then refused
-        return levenberg_marquardt(
-            evaluate,
-            linearise,
-            start,
-            tolerance=tolerance,
-            floor=1e-31 * obs.total,
-            cost=cost,
-            max_steps=max_steps or int(min(max(2e9 / cost, 200), 2000)),
-            damping=damping,
-        )
 
 # %% ../../nbs/solvers/descent.ipynb #10
 def linear_parameters(model: SmoothMap, obs: Observations, theta: Array) -> Array | None:
@@ -252,6 +307,17 @@ def linear_parameters(model: SmoothMap, obs: Observations, theta: Array) -> Arra
     return np.flatnonzero(chosen) if chosen.any() else None
 
 
+def _plain_variances(jacobian: Array, error: float) -> Array | None:
+    """The diagonal of the inverse of J'J, if no such `error` in the columns could matter to it."""
+    sums = np.vecdot(jacobian.T, jacobian.T)
+    if len(sums) > len(jacobian) or not all(1e-280 < each < inf for each in sums.tolist()):
+        return None
+    squares, axes = _principal_axes(jacobian / np.sqrt(sums))
+    if not squares[0] > (2e-3 + 100 * error) ** 2 * squares[-1]:
+        return None
+    return np.asarray((axes * axes).dot(1 / squares) / sums)
+
+
 def blind_descent(
     model: SmoothMap, obs: Observations, start: Array, tolerance: float, exact: bool = False
 ) -> Solution:
@@ -261,16 +327,15 @@ def blind_descent(
 
     def blur(columns: Array) -> float:
         if not cuts:
-            squares = np.linalg.eigvalsh(columns.T @ columns)
-            if weak := squares[0] < 1e-7 * squares[-1]:
+            squares = _principal_axes(columns)[0]
+            if weak := squares[0] < 1e-7 * squares[-1] or len(squares) < columns.shape[1]:
                 model.jacobian(start, obs.cells)  # which measures its precision
             cuts.append(100 * model.precision if weak else 0.0)
         return cuts[0]
 
-    stage = partial(_generic_descent, model, obs, curved=True, blur=blur, damping=1e-5)
-    rough = partial(
-        stage, tolerance=max(tolerance, 1e-9), grade=None if exact else Differences.forward
-    )
+    descent = _Descent(model, obs, curved=True, blur=blur)
+    cheap, fine = (None, None) if exact else (Differences.forward, Differences.central)
+    rough = partial(descent.run, tolerance=max(tolerance, 1e-8), grade=cheap, damping=1e-5)
     with quietly():
         stages = [best := rough(start, max_steps=40)]
         if not best.converged and np.isfinite(best.rss):
@@ -282,19 +347,23 @@ def blind_descent(
             if linear is None or best.rss > stages[0].rss or (best.theta * theta).min() < 0:
                 stages.append(plain := rough(theta, max_steps=25 * patience))
                 best = plain if plain.rss < best.rss * (1 + 1e-6) else best
-        grade = None if exact else Differences.central
-        final = stage(
-            best.theta, tolerance / 10, grade=grade, max_steps=2 * patience + 20, damping=1e-12
+        final = descent.run(
+            best.theta, tolerance / 10, grade=fine, max_steps=2 * patience + 20, damping=1e-12
         )
-    return replace(final, work=final.work + sum(s.work for s in stages))
+        variances = None
+        if descent.last and tolerance < 1e-9:
+            variances = _plain_variances(*descent.slopes)
+    work = final.work + sum(stage.work for stage in stages)
+    return Solution(final.theta, final.rss, final.converged, work, variances=variances)
 
 
 def rough_descent(
     model: SmoothMap, obs: Observations, start: Array, tolerance: float, max_steps: int
 ) -> Solution:
     """A few cheap and bold steps from a start that is already close."""
-    bold = partial(_generic_descent, grade=Differences.forward, curved=True, damping=1e-10)
-    return bold(model, obs, start, tolerance, max_steps=max_steps)
+    bold = partial(_Descent(model, obs, curved=True).run, grade=Differences.forward, damping=1e-10)
+    with quietly():
+        return bold(start, tolerance, max_steps=max_steps)
 
 
 def descend(model: SmoothMap, obs: Observations, start: Array, tolerance: float) -> Solution:
@@ -309,4 +378,5 @@ def descend(model: SmoothMap, obs: Observations, start: Array, tolerance: float)
         model.jacobian(start, obs.cells)  # which finds out whether autograd can follow the map
     if not model.traced:
         return blind_descent(model, obs, start, tolerance)
-    return _generic_descent(model, obs, start, tolerance, linear=model.linear)
+    with np.errstate(all="ignore"):  # a trial step may overflow; it is then refused
+        return _Descent(model, obs).run(start, tolerance, linear=model.linear)
