@@ -42,7 +42,7 @@ def _robustly(ladder: Ladder, run: Callable[[Ladder], tuple[int, Found]]) -> tup
     for _ in range(3):
         if (cleaned := without_gross_cells(ladder, order)) is None:
             break
-        ladder = Ladder(ladder.family, cleaned, ladder.streams, ladder.method, ladder.n_jobs)
+        ladder = ladder.without(cleaned)
         order, found = run(ladder)
     return ladder, found
 

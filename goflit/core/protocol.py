@@ -150,6 +150,10 @@ class SmoothMap(ABC):
         """Descend until the sum of squares is within `tolerance`, relative, of a local optimum."""
         return None
 
+    def rugged(self, obs: Observations) -> bool:
+        """Whether a descent so often ends in a poor optimum that no fit should rest on one."""
+        return False
+
     def suffices(self, solution: Solution, obs: Observations) -> bool:
         """Whether a first solution is so evidently good that a plain fit needs no other start."""
         return False

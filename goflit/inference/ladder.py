@@ -20,7 +20,7 @@ from ..geometry.tangent import tangent_at
 from .chisquare import Outcome, chi_square
 from .evening import Evened, even_out, first_scales
 from .signflip import sign_flip
-from ..solvers.multistart import QUICK, ROUGH, Effort, best_of
+from ..solvers.multistart import QUICK, ROUGH, STUBBORN, Effort, best_of
 
 STARTS, FLIPS, PROFILE = range(3)  # the random streams of one order
 
@@ -39,6 +39,12 @@ class Ladder:
     solutions: dict[int, Solution] = field(default_factory=dict)
     evened: dict[int, Evened] = field(default_factory=dict)
     dfs: dict[int, int] = field(default_factory=dict)
+    hints: dict[int, Array] = field(default_factory=dict)
+
+    def without(self, cleaned: Observations) -> "Ladder":
+        """A new ladder for the same data less a few cells. It keeps fits that were hard to find."""
+        hints = {k: s.theta for k, s in self.solutions.items() if self.model(k).rugged(cleaned)}
+        return Ladder(self.family, cleaned, self.streams, self.method, self.n_jobs, hints=hints)
 
     @property
     def evens(self) -> bool:
@@ -78,7 +84,11 @@ class Ladder:
             for lower in range(order):
                 self.solution(lower)
         starts = self._starts(order, self.obs, self.solutions)
-        if order in self.evened and not known:
+        if order in self.hints and not known:
+            starts = chain([self.hints[order]], starts)
+        elif effort is QUICK and self.model(order).rugged(self.obs):
+            effort = STUBBORN
+        elif order in self.evened and not known:
             starts = chain([self.evened[order].solution.theta], starts)
         with fitting_threads(self.obs):
             found = best_of(
@@ -105,6 +115,8 @@ class Ladder:
             nearest.log_variances if nearest else first_scales(self.obs),
         )
         starts, rough = self._starts(order, first.obs, fits), replace(effort, tolerance=1e-5)
+        if not known and first.model.rugged(self.obs) and not self._plain(order).swallows(order):
+            starts = chain([self.solution(order).theta], starts)
         first.solution = best_of(
             first.model, first.obs, starts, rough, known=fits.get(order), n_jobs=self.n_jobs
         )

@@ -114,7 +114,7 @@ class LowRankMap(SmoothMap):
             factors = wider.standard(wider.unpack(above), obs)
             for dropped in range(r, max(r - (3 if len(factors) > 2 else 1), -1), -1):
                 yield layout.flatten([np.delete(f, dropped, axis=1) for f in factors])
-        banded = r > 0 and strung_out(obs.cells)
+        banded = self.rugged(obs)
         if below is not None and r > 1 and not banded:
             factors = Factors(layout.shape, r - 1, obs.is_complex, layout.means).unpack(below)
             yield layout.flatten(grown(obs, factors, r - 1))
@@ -129,6 +129,9 @@ class LowRankMap(SmoothMap):
 
     def solve(self, obs: Observations, start: Array, tolerance: float) -> Solution:
         return fit_factors(obs, self.layout, start, tolerance)
+
+    def rugged(self, obs: Observations) -> bool:
+        return self.order > 0 and strung_out(obs.cells)
 
     def rank(self, obs: Observations) -> int:
         return self.parts * pattern_rank(obs.cells, self.order, self.layout.free)
