@@ -20,7 +20,7 @@ from ..geometry.tangent import tangent_at
 from .chisquare import Outcome, chi_square
 from .evening import Evened, even_out, first_scales
 from .signflip import sign_flip
-from ..solvers.multistart import QUICK, ROUGH, STUBBORN, Effort, best_of
+from ..solvers.multistart import FINAL, POLISH, QUICK, ROUGH, STUBBORN, Effort, best_of
 
 STARTS, FLIPS, PROFILE = range(3)  # the random streams of one order
 
@@ -86,8 +86,8 @@ class Ladder:
         starts = self._starts(order, self.obs, self.solutions)
         if order in self.hints and not known:
             starts = chain([self.hints[order]], starts)
-        elif effort is QUICK and self.model(order).rugged(self.obs):
-            effort = STUBBORN
+        elif effort in (QUICK, POLISH) and self.model(order).rugged(self.obs):
+            effort = STUBBORN if effort is QUICK else FINAL
         elif order in self.evened and not known:
             starts = chain([self.evened[order].solution.theta], starts)
         with fitting_threads(self.obs):

@@ -326,14 +326,19 @@ class FactorTangent(NormalEquations):
             return np.stack([self.remove_roughly(vector) for vector in vectors])
         (factors, root, unit), unfolding, plain = self._single, self.unfolding, self.obs.unweighted
         rest, conjugates = single(vectors), [f.conj() for f in factors]
+        if spread := unfolding.dense and not unfolding.complete:  # spares a gather for each axis
+            rest, root = (unfolding.grid(v).reshape(*v.shape[:-1], -1) for v in (rest, root))
+            unfolding = unfolding.with_holes()
         for axis in list(range(len(factors))) * self._sweeps:
             gradient = unfolding.contract(
                 axis, unfolding.grid(rest if plain else root * rest), conjugates
             )
             step = single(unit * self.axis_step(axis, gradient))
             change = unfolding.evaluate([*factors[:axis], step, *factors[axis + 1 :]])
-            rest = np.subtract(rest, change if plain else root * change, out=change)
-        return rest
+            if spread or not plain:
+                change *= root
+            rest = np.subtract(rest, change, out=change)
+        return self.unfolding.at_cells(rest) if spread else rest
 
     def _slice_variance(self, unfolding: Unfolding, axis: int) -> Array:
         """The variance of each prediction if only one axis's factor were fitted."""

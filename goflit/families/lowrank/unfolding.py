@@ -6,6 +6,7 @@ __all__ = ['Unfolding', 'summer', 'single', 'transposed', 'times', 'triangle', '
 
 # %% ../../../nbs/families/lowrank/unfolding.ipynb #02
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 from math import prod
 from typing import Any
@@ -50,6 +51,16 @@ class Unfolding:
     def of(cells: Cells) -> "Unfolding":
         return cells.remember("unfolding", lambda: Unfolding(cells))
 
+    def with_holes(self) -> "Unfolding":
+        """For a dense layout, one that takes a value for every place in the grid."""
+        whole = copy(self)
+        whole.complete = True
+        return whole
+
+    def at_cells(self, full: Array) -> Array:
+        """From a value for every place in a dense grid, those of the cells."""
+        return full if self.complete else full.take(self.flat, axis=-1)
+
     def grid(self, values: Array) -> Any:
         """Lay out one value for each cell, with zeros elsewhere."""
         if not self.dense:
@@ -74,8 +85,7 @@ class Unfolding:
         """The matrix `left @ right.T` at the cells."""
         if self.dense:
             full = left @ np.ascontiguousarray(right.mT)
-            full = full.reshape(*full.shape[:-2], -1)
-            return np.asarray(full if self.complete else full.take(self.flat, axis=-1))
+            return self.at_cells(full.reshape(*full.shape[:-2], -1))
         values = np.empty(self.count, np.result_type(left, right))
         left, right = (np.ascontiguousarray(side, values.dtype) for side in (left, right))
         ones = np.ones(left.shape[1], values.dtype)
