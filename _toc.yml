@@ -99,6 +99,8 @@ parts:
       - file: nbs/families/lowrank/solver
       - file: nbs/families/lowrank/rigidity
       - file: nbs/families/lowrank/component
+      - file: nbs/families/lowrank/starts
+      - file: nbs/families/lowrank/notes
       - file: nbs/families/lowrank/model
       - file: nbs/families/lowrank/spectrum
       - file: nbs/families/lowrank/dependencies

@@ -299,7 +299,7 @@ def observe(data: Any, sigma: Any = None, weights: Any = None) -> Observations:
     if not seen.any():
         raise ValueError("data has no observed cell; pass at least one value that is not missing.")
     kept = slice(None) if seen.all() else seen
-    values = np.array(listed.values[kept])
+    values = listed.values[kept]
     size = max(as_real(values).max(), -as_real(values).min())
     if size > 1e60 or 0 < size < 1e-60:
         raise ValueError(f"data reach {size:g}; rescale them to lie between 1e-60 and 1e60.")
@@ -309,7 +309,7 @@ def observe(data: Any, sigma: Any = None, weights: Any = None) -> Observations:
     obs = Observations(cells, values, np.array(weight[kept]), listed.labels, level, eps=listed.eps)
     if isinstance(data, Entries | Replicates):
         return _average_repeats(obs, declared=isinstance(data, Replicates))
-    return obs
+    return replace(obs, values=values.copy())  # the caller may change the array later
 
 # %% ../../nbs/core/inputs.ipynb #22
 def design(shape: Any, observed: Any = None, dtype: Any = float) -> Observations:

@@ -197,6 +197,20 @@ class Observations(Remembers):
         """The sum of squares that rounding, in the input or in a solver, can leave."""
         return max(self.eps, 1e-13) ** 2 * self.total
 
+    def slice_squares(self, axis: int) -> Array:
+        """The plain sum of squares of the values in each slice along an axis."""
+
+        def compute() -> list[Array]:
+            squares = np.abs(self.values) ** 2
+            return [self.cells.sums(a, squares) for a in range(len(self.shape))]
+
+        return self.remember("slice squares", compute)[axis]
+
+    @property
+    def whole(self) -> "Observations":
+        """The observations before any slice was set aside."""
+        return self.unscreened or self
+
     def whiten(self, values: Array) -> Array:
         """Values at the cells, scaled so that their noise is equal."""
         return values if self.unweighted else np.asarray(self.root * values)

@@ -39,9 +39,11 @@ def gross_cells(residual: Array) -> Array:
 def outlying_cells(obs: Observations, residual: Array) -> Array:
     """The positions of residuals far larger than their neighbours, the largest first."""
     squares = np.abs(residual) ** 2
-    typical = (squares.sum() - squares) / max(len(squares) - 1, 1)
-    suspects = np.flatnonzero(squares > 36 * typical)
-    typical = typical[suspects]
+    total, rest = squares.sum(), max(len(squares) - 1, 1)
+    suspects = np.flatnonzero(squares > 36 * total / (rest + 36))
+    if not len(suspects):
+        return suspects
+    typical = (total - squares[suspects]) / rest
     for axis, at in enumerate(np.unravel_index(obs.cells.flat[suspects], obs.shape)):
         others = obs.cells.counts(axis)[at] - 1
         local = (obs.cells.sums(axis, squares)[at] - squares[suspects]) / np.maximum(others, 1)

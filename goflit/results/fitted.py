@@ -156,7 +156,7 @@ class Fit(Reported, Versioned):
             return {}
         factors, cells, means = (
             model.layout.unpack(theta),
-            (self.obs.unscreened or self.obs).cells,
+            self.obs.whole.cells,
             {},
         )
         for place, axis in enumerate(model.layout.means, start=model.order):

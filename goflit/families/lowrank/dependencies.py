@@ -32,7 +32,7 @@ def _sums(obs: Observations, axis: int, values: Array) -> Array:
 # %% ../../../nbs/families/lowrank/dependencies.ipynb #06
 def _constant(obs: Observations, axis: int) -> Array:
     counts, sums = obs.cells.counts(axis), _sums(obs, axis, obs.values)
-    squares = obs.cells.sums(axis, np.abs(obs.values) ** 2)
+    squares = obs.slice_squares(axis)
     long = counts >= np.where(squares == 0, 5, 10 if axis else 30)
     if not np.any(long & (np.abs(sums) ** 2 >= (1 - 1e-9) * counts * squares)):
         return np.zeros(0, dtype=int)
@@ -61,9 +61,12 @@ def _repeated(obs: Observations, axis: int) -> Array:
 
 def _total(obs: Observations, axis: int) -> Array:
     """The slice, if any, that is the sum of the others."""
-    largest = int(obs.cells.sums(axis, np.abs(obs.values) ** 2).argmax())
+    largest = int(obs.slice_squares(axis).argmax())
     stride = int(np.prod(obs.shape[axis + 1 :]))
-    own = np.flatnonzero(obs.cells.index[axis] == largest)
+    chosen = [
+        np.arange(n) == largest if a == axis else np.ones(n, bool) for a, n in enumerate(obs.shape)
+    ]
+    own = np.flatnonzero(obs.cells.outer(chosen))
     slices = np.flatnonzero(obs.cells.counts(axis))
     probes = own[:: len(own) // max(10, 10_000 // len(slices)) + 1]
     fibres = obs.cells.flat[probes, None] + (slices - largest) * stride

@@ -11,8 +11,8 @@ import numpy as np
 from ...core.checks import Array
 from ...core.observations import Observations, sum_of_squares
 from .factors import Factors
-from .model import spectral_start
 from .solver import refit_axis, sweep_cost
+from .starts import spectral_start
 from .unfolding import Unfolding, separable_weights
 
 # %% ../../../nbs/families/lowrank/spectrum.ipynb #04

@@ -316,7 +316,11 @@ class FactorTangent(NormalEquations):
     @cached_property
     def _single(self) -> tuple[list[Array], Array, float]:
         largest = float(self.obs.root.max())
-        return [single(f) for f in self.factors], single(self.obs.root / largest), largest**2
+        return (
+            [single(f) for f in self.factors],
+            single(self.obs.root if self.obs.unweighted else self.obs.root / largest),
+            largest**2,
+        )
 
     def remove_roughly(self, vectors: Array) -> Array:
         """`remove` for noise, of which little is in the tangent space and a trace may stay."""
