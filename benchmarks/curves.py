@@ -3,7 +3,6 @@
 Run as `python -m benchmarks.curves`. Every run draws new components and new noise.
 """
 
-import argparse
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +10,7 @@ from functools import partial
 import numpy as np
 
 import goflit
-from benchmarks.record import record
+from benchmarks.record import record, run_studies
 from goflit.core.checks import Array
 from goflit.core.protocol import Family
 
@@ -110,10 +109,7 @@ def study(draw: Callable[[Rng], Problem], runs: int, signal: bool) -> dict[str, 
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
-    runs = parser.parse_args().runs
+def main(runs: int) -> None:
     rows: list[dict[str, object]] = []
     for family, case, draw, main_case in sorted(CASES, key=lambda row: not row[3]):
         for signal in [True, False][: 1 + main_case]:
@@ -124,4 +120,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_studies(__doc__, {"curves": (main, 200)})

@@ -1,6 +1,5 @@
 """How often a user's own family, or lone model, gets the right verdict without a noise level."""
 
-import argparse
 import time
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +7,7 @@ from functools import partial
 import numpy as np
 
 import goflit
-from benchmarks.record import record
+from benchmarks.record import record, run_studies
 from goflit.core.checks import Array
 
 T = np.linspace(0, 10, 200)
@@ -60,6 +59,4 @@ def main(runs: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
-    main(parser.parse_args().runs)
+    run_studies(__doc__, {"custom": (main, 200)})

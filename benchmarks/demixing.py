@@ -1,6 +1,5 @@
 """De-mixing: the characteristic rank, and how often the number of sources is chosen rightly."""
 
-import argparse
 import time
 from collections import Counter
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import goflit
-from benchmarks.record import record
+from benchmarks.record import record, run_studies
 from goflit.core.checks import Array
 from goflit.core.inputs import design
 from goflit.core.protocol import SmoothMap
@@ -152,10 +151,4 @@ STUDIES = {
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=STUDIES, help="run one study, not all")
-    parser.add_argument("--runs", type=int, help="runs for each row")
-    arguments = parser.parse_args()
-    for name, (study, runs) in STUDIES.items():
-        if arguments.only in (None, name):
-            study(arguments.runs or runs)
+    run_studies(__doc__, STUDIES)

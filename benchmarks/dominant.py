@@ -1,13 +1,12 @@
 """How often `dominant_order` finds the strong components, and the level of the close-fit test."""
 
-import argparse
 from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
 
 import goflit
-from benchmarks.record import PUBLIC_DATA, record
+from benchmarks.record import PUBLIC_DATA, record, run_studies
 from goflit.core.checks import Array
 from goflit.inference.dominant import dominant_order
 
@@ -178,10 +177,4 @@ def measured(runs: int) -> None:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (accuracy, level, measured)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--study", choices=list(studies), help="by default, all")
-    options = parser.parse_args()
-    for chosen in [options.study] if options.study else studies:
-        studies[chosen](options.runs)
+    run_studies(__doc__, {s.__name__: (s, 20) for s in (accuracy, level, measured)})

@@ -1,6 +1,5 @@
 """Ranks, chosen orders and speed for matrix sensing and networks with one hidden layer."""
 
-import argparse
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -10,7 +9,7 @@ import numpy as np
 from scipy import optimize, special
 
 import goflit
-from benchmarks.record import record
+from benchmarks.record import record, run_studies
 from goflit.core.checks import Array
 from goflit.core.inputs import design
 from goflit.geometry.rank import numerical_rank
@@ -161,10 +160,4 @@ def speed(runs: int) -> None:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (ranks, relu_orders, no_sigma, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
-    parser.add_argument("--only", choices=list(studies), help="run one study")
-    arguments = parser.parse_args()
-    for name in [arguments.only] if arguments.only else studies:
-        studies[name](arguments.runs)
+    run_studies(__doc__, {s.__name__: (s, 200) for s in (ranks, relu_orders, no_sigma, speed)})

@@ -4,7 +4,6 @@ Times are processor times, each the best of `--runs`. They are summed over the p
 lmfit, with its defaults, reaches 6 digits.
 """
 
-import argparse
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +14,7 @@ from scipy.optimize import least_squares
 
 import goflit
 from benchmarks.nist_problems import FUNCTIONS, Problem, digits, load
-from benchmarks.record import PUBLIC_DATA, record
+from benchmarks.record import PUBLIC_DATA, record, run_studies
 from goflit.core.checks import Array
 
 Answer = tuple[Array, Array | None]  # the parameters, and their standard errors if given
@@ -91,6 +90,4 @@ def main(runs: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3)
-    main(parser.parse_args().runs)
+    run_studies(__doc__, {"nist": (main, 3)})

@@ -1,13 +1,12 @@
 """The paper's Table I and Figure 1 (complex matrix completion) and Table II (tensor ranks)."""
 
-import argparse
 from functools import partial
 
 import numpy as np
 from scipy import stats
 
 import goflit
-from benchmarks.record import record
+from benchmarks.record import record, run_studies
 from goflit.core.checks import Array
 from goflit.core.inputs import design
 from goflit.geometry.rank import numerical_rank
@@ -104,10 +103,4 @@ def table_2(runs: int) -> None:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (figure_1, table_1, table_2)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200, help="for each rank; Figure 1 doubles it")
-    parser.add_argument("--only", choices=list(studies), help="run one study")
-    arguments = parser.parse_args()
-    for name in [arguments.only] if arguments.only else studies:
-        studies[name](arguments.runs)
+    run_studies(__doc__, {s.__name__: (s, 200) for s in (figure_1, table_1, table_2)})

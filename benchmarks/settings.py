@@ -107,6 +107,18 @@ def array(
     )
 
 
+def band(noise: str) -> Setting:
+    """Each row is seen in a run of neighbouring columns only, as a tracked point is."""
+    row, column = np.indices((90, 30))
+    seen = np.abs(row / 3 - column) < 6
+
+    def truth(rng: Rng) -> tuple[Array, Any]:
+        full = outer_sum(rng, seen.shape, np.array([300, 150]))
+        return np.where(seen, full, np.nan), goflit.Matrix()
+
+    return Setting("banded matrix", "90 x 30", float(seen.mean()), noise, 2, truth, runs=200)
+
+
 def in_noise_units(parts: Array, share: float) -> Array:
     """The sum of the rows, scaled so that noise of 1 is this share of the weakest row's RMS."""
     return np.asarray(parts.sum(axis=0) / (share * np.sqrt(np.mean(abs(parts) ** 2, axis=1)).min()))
@@ -160,6 +172,8 @@ GRID = [
     *(array((100, 60), 0.6, noise) for noise in NOISES),
     array((200, 12), 0.7, UNEQUAL),
     array((200, 100), 0.2, GAUSSIAN, runs=200),
+    band(GAUSSIAN),
+    band(UNEQUAL),
     *(array((2000, 10), 1.0, noise) for noise in NOISES),
     array((2000, 500), 1.0, GAUSSIAN, runs=200),
     array((2000, 500), 0.1, GAUSSIAN, runs=200),

@@ -1,16 +1,17 @@
 """Matrices and tensors beside their peers, on data drawn afresh, with the same threads.
 
 A fit is timed to the same residual, within 1e-5, and the peer is given the fewest iterations that
-reach it. Each time is the best of three, except for a peer's cross-validation.
+reach it. Each time is the best of three, except for a peer's cross-validation. Each job is
+drawn `--runs` times, and the draw with the median ratio is recorded.
 """
 
-import argparse
 import os
 import platform
 from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import tensorly
@@ -20,7 +21,7 @@ from tensorly.decomposition import parafac
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import goflit
-from benchmarks.record import record, seconds
+from benchmarks.record import record, run_studies, seconds
 from benchmarks.settings import Rng, scattered
 from goflit.core.checks import Array
 
@@ -164,16 +165,32 @@ def machine() -> Row:
     }
 
 
-if __name__ == "__main__":
-    argparse.ArgumentParser(description=__doc__).parse_args()
+def median_race(race: Callable[[], Row], draws: int) -> Row:
+    """The draw with the median ratio, and the range of the ratios."""
+    rows = sorted((race() for _ in range(draws)), key=lambda found: np.nan_to_num(ratio(found)))
+    middle = rows[len(rows) // 2]
+    return middle | {"range": f"{ratio(rows[0]):g} to {ratio(rows[-1]):g}"}
+
+
+def ratio(found: Row) -> float:
+    return cast(float, found["ratio"])
+
+
+def main(draws: int) -> None:
     fresh = np.random.default_rng()
+    races = [
+        partial(fit_race, fresh, (10_000, 5_000), 10, 1_500_000, 1.0, target=3),
+        partial(fit_race, fresh, (20_000, 2_000), 5, 600_000, 1.0, target=2),
+        partial(fit_race, fresh, (1000, 500), 5, 50_000, 0.3, target=2),
+        partial(fit_race, fresh, (60, 50, 40), 6, 12_000, 0.1, target=10),
+        partial(selection_race, fresh, (3000, 1500), 5, 450_000),
+        partial(selection_race, fresh, (30, 30, 30), 5, 8100),
+        partial(complete_race, fresh, (2000, 1000), 10),
+    ]
     with threadpool_limits(THREADS):
-        races = [
-            fit_race(fresh, (10_000, 5_000), 10, 1_500_000, 1.0, target=3),
-            fit_race(fresh, (60, 50, 40), 6, 12_000, 0.1, target=10),
-            selection_race(fresh, (3000, 1500), 5, 450_000),
-            selection_race(fresh, (30, 30, 30), 5, 8100),
-            complete_race(fresh, (2000, 1000), 10),
-        ]
-        record("speed_peers", races)
+        record("speed_peers", [median_race(race, draws) for race in races])
         record("speed_machine", [machine()])
+
+
+if __name__ == "__main__":
+    run_studies(__doc__, {"peers": (main, 5)})

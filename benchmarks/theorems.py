@@ -1,6 +1,5 @@
 """Theorems III.1 and III.2 on a curved model: each claim, intervals, and the level of compare."""
 
-import argparse
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 import goflit
-from benchmarks.record import record
+from benchmarks.record import record, run_studies
 from goflit.core.checks import Array
 
 T = np.linspace(0, 4, 30)
@@ -148,10 +147,4 @@ def comparisons(runs: int) -> None:
 STUDIES = {"claims": (theorems, 2000), "coverage": (coverage, 2000), "compare": (comparisons, 500)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=STUDIES, help="run one study, not all")
-    parser.add_argument("--runs", type=int, help="runs for each row")
-    arguments = parser.parse_args()
-    for name, (study, runs) in STUDIES.items():
-        if arguments.only in (None, name):
-            study(arguments.runs or runs)
+    run_studies(__doc__, STUDIES)

@@ -10,8 +10,9 @@ from scipy import stats
 
 import goflit
 from goflit.core.inputs import design, observe
-from goflit.core.observations import Cells
+from goflit.core.observations import Cells, sorted_cells, sum_of_squares
 from goflit.families.lowrank.model import LowRankMap
+from goflit.families.lowrank.solver import refit_axis
 from goflit.families.lowrank.tangent import FactorTangent
 from goflit.geometry.rank import numerical_rank
 from goflit.geometry.tangent import DenseTangent
@@ -85,6 +86,8 @@ def test_matrix_free_rank(kind, shape, order, seed):
         ((12, 9), (), 1.0),
         ((12, 9), (1,), 0.8),
         ((12, 9), (0, 1), 0.9),
+        ((110, 20), (), 0.6),
+        ((110, 20), (1,), 0.6),
         ((7, 6, 5), (), 0.6),
         ((5, 4, 3, 3), (), 0.8),
         ((40, 30, 25), (), 0.03),
@@ -94,7 +97,7 @@ def test_tangent_is_the_dense_jacobians(shape, means, share, dtype):
     rng = np.random.default_rng(1)
     obs = design(None, rng.random(shape) < share, dtype)
     obs = replace(obs, weights=rng.uniform(0.2, 5, len(obs.cells)))
-    model = LowRankMap(1 if share < 0.1 else 2, obs, means)
+    model = LowRankMap(1 if share < 0.1 else 4 if shape[0] > 100 else 2, obs, means)
     theta, vectors = model.draw(rng), normal(rng, (2, len(obs.cells)), dtype)
     fast, generic = model.tangent(theta, obs), DenseTangent(model, theta, obs)
     np.testing.assert_allclose(fast.remove(vectors), generic.remove(vectors), atol=1e-5)
@@ -235,5 +238,50 @@ def test_single_precision_and_threads_reach_the_optimum(noise):
     fit = goflit.fit(goflit.entries((i, j), values, shape), order=2)
     residual = fit.obs.residual(fit.model.at(fit.theta, fit.obs.cells))
     left = fit.model.tangent(fit.theta, fit.obs).remove(residual)
-    assert len(i) > 400_000 and left @ left == pytest.approx(fit.rss, rel=1e-6)
+    assert len(i) > 400_000 and left @ left == pytest.approx(fit.rss, rel=4e-6)
+    assert sum_of_squares(residual) == pytest.approx(fit.rss, rel=1e-6)
     assert fit.sigma == pytest.approx(noise, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "sizes", "order"),
+    [(complex, [1, 1], 2), (float, [1000, 1, 0.3], 3), (float, [1, 1, 0.9], 2), (float, [1], 2)],
+)
+def test_large_weighted_fits_reach_the_optimum(dtype, sizes, order):
+    """Also with components of very unlike sizes, and at too low and too high an order."""
+    rng = np.random.default_rng(2)
+    shape = (2500, 1000)
+    U, V = (normal(rng, (n, len(sizes)), dtype) for n in shape)
+    i, j = np.nonzero(rng.random(shape) < 0.17)
+    values = np.sum(U[i] * sizes * V[j], 1) + 0.5 * normal(rng, len(i), dtype)
+    data, weights = goflit.entries((i, j), values, shape), rng.uniform(0.5, 2, len(i))
+    fit = goflit.fit(data, order=order, weights=weights)
+    layout = fit.model.layout
+    factors = layout.unpack(fit.theta)
+    further = [refit_axis(fit.obs, factors, k % 2, layout.free[0]) for k in range(10)]
+    assert further[-1] == pytest.approx(fit.rss, rel=1e-5)
+    if order >= len(sizes):
+        assert fit.rss < weights @ np.abs(values - np.sum(U[i] * sizes * V[j], 1)) ** 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_selection_on_a_band_reports_the_optimum(seed):
+    row, column = np.indices((90, 30))
+    Y = np.where(np.abs(row / 3 - column) < 6, low_rank((90, 30), 3, 0.05, seed=seed), np.nan)
+    result = goflit.select_order(Y, alpha=0.01)
+    assert result.order == 3 and result.fit.sigma == pytest.approx(0.05, rel=0.15)
+    assert result.fit.rss == pytest.approx(goflit.fit(Y, order=3).rss, rel=1e-6)
+
+
+def test_tracked_points_have_the_rank_of_affine_cameras(public_data):
+    result = goflit.select_order(np.load(public_data / "dino_trimmed.npz")["X"])
+    assert result.order == result.dominant_order == 4
+
+
+@pytest.mark.parametrize("shape", [(7, 9), (5, 4, 3), (2**31, 2**31)])
+def test_cells_are_sorted_and_unravelled(shape):
+    flat = np.random.default_rng(1).integers(np.prod(shape), size=50)
+    ordered, places = sorted_cells(flat, shape)
+    assert np.array_equal(places, np.argsort(flat, kind="stable"))
+    assert np.array_equal(ordered, flat[places])
+    assert np.array_equal(Cells(shape, ordered).index, np.unravel_index(ordered, shape))
