@@ -32,17 +32,20 @@ class Effort:
         Make no further start once this much work is done.
     trusting
         Make no further start if the model says that the first solution suffices.
+    most
+        The most starts to make, if that is fewer than the model allows.
     """
 
     agreement: int
     tolerance: float
     budget: float
     trusting: bool = False
+    most: int | None = None
 
 
 ROUGH = Effort(agreement=1, tolerance=1e-3, budget=0.0)
 QUICK = Effort(agreement=1, tolerance=1e-6, budget=0.0)
-STUBBORN = Effort(agreement=2, tolerance=1e-6, budget=1e10)
+STUBBORN = Effort(agreement=2, tolerance=1e-6, budget=1e10, most=3)
 POLISH = Effort(agreement=1, tolerance=1e-10, budget=0.0)
 CAREFUL = Effort(agreement=3, tolerance=1e-8, budget=2e10)
 FINAL = Effort(agreement=3, tolerance=1e-14, budget=1e11, trusting=True)
@@ -68,7 +71,7 @@ def best_of(
             return known
         starts = chain([known.theta], starts)
     solve = partial(descend, model, obs, tolerance=effort.tolerance)
-    starts, spent = islice(starts, model.tries), model.spent
+    starts, spent = islice(starts, effort.most or model.tries), model.spent
     costs: list[float] = []  # as they stood when each start was made, however far workers run ahead
 
     def counted(start: Array) -> Array:
