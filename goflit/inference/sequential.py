@@ -119,6 +119,19 @@ def _step_down(ladder: Ladder, walk: Walk, alpha: float, order: int) -> None:
         order -= 1
 
 
+def _retry_lone_fits(ladder: Ladder, walk: Walk, alpha: float) -> None:
+    """In a rugged landscape, refit each rejected order whose optimum only one start has found."""
+    for order in sorted(k for k in walk.outcomes if k < walk.last):
+        if not ladder.model(order).rugged(ladder.obs) or (old := ladder.solution(order)).agreed > 1:
+            continue
+        if ladder.solution(order, CAREFUL).rss < 0.99 * old.rss:
+            ladder.evened.pop(order, None)
+            walk.outcomes[order] = ladder.test(order, [alpha])
+            if walk.outcomes[order].pvalue > alpha:
+                walk.last, walk.end = order, "accepted"
+                return
+
+
 def _retry_closest(ladder: Ladder, walk: Walk, alpha: float) -> Walk:
     """Where orders are not nested, a stuck fit may lie far below the last order tried."""
     rejected = [k for k, outcome in walk.outcomes.items() if outcome.pvalue <= alpha]
@@ -160,6 +173,7 @@ def walk_up(
         )
         if following is None:
             walk.end = "untestable" if np.isnan(outcome.pvalue) else "accepted"
+            _retry_lone_fits(ladder, walk, alpha)
             _step_down(ladder, walk, alpha, walk.last - 1)
             return _retry_closest(ladder, walk, alpha)
         if following > limit:
