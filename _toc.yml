@@ -32,8 +32,9 @@ parts:
   - caption: Applications
     chapters:
       - file: nbs/families/matrix
-      - file: nbs/families/symmetric
       - file: nbs/families/tensor
+      - file: nbs/families/symmetric
+      - file: nbs/families/diagonal
       - file: nbs/families/demixing
       - file: nbs/families/sensing
       - file: nbs/families/network
@@ -104,6 +105,8 @@ parts:
       - file: nbs/families/lowrank/model
       - file: nbs/families/lowrank/spectrum
       - file: nbs/families/lowrank/dependencies
+      - file: nbs/families/tied
+      - file: nbs/families/mirrored
       - file: nbs/inference/outliers
       - file: nbs/inference/ladder
       - file: nbs/inference/leap

@@ -33,6 +33,11 @@ def thinned(rng: Rng, full: Array, observed: float) -> Array:
     return np.where(kept, full, np.nan)
 
 
+def reflected(full: Array) -> Array:
+    """Copy the upper triangle of the last two axes into the lower one."""
+    return np.where(np.tri(full.shape[-1], k=-1), full.mT, full)
+
+
 def outer_sum(rng: Rng, shape: tuple[int, ...], sizes: Array, is_complex: bool = False) -> Array:
     """Outer products of random orthonormal vectors, with these sizes."""
     factors = [
@@ -76,7 +81,7 @@ class Setting:
 
     def draw_noise(self, rng: Rng, shape: tuple[int, ...]) -> Array:
         noise = self.level * draw_noise(self.noise, self.is_complex, rng, shape)
-        return np.triu(noise) + np.triu(noise, 1).T if self.family == "symmetric matrix" else noise
+        return reflected(noise) if self.family.startswith("symmetric") else noise
 
 
 def array(
@@ -96,7 +101,11 @@ def array(
         if family == "symmetric matrix":
             basis = np.linalg.qr(rng.normal(size=(shape[0], len(sizes))))[0]
             upper = thinned(rng, (basis * sizes) @ basis.T, observed)
-            return np.where(np.tri(shape[0], k=-1), upper.T, upper), goflit.Matrix()
+            return reflected(upper), goflit.Matrix()
+        if family == "symmetric stack":
+            loadings, basis = (np.linalg.qr(rng.normal(size=(n, len(sizes))))[0] for n in shape[:2])
+            stack = np.einsum("p,kp,ip,jp->kij", sizes, loadings, basis, basis)
+            return reflected(thinned(rng, stack, observed)), goflit.Tensor()
         if family == "centred matrix":
             return full + 10 * rng.normal(size=shape[1]), goflit.Matrix("columns")
         return full, goflit.Matrix() if len(shape) == 2 else goflit.Tensor()
@@ -181,6 +190,7 @@ GRID = [
     *(array((10, 9, 8), 0.8, noise) for noise in NOISES),
     array((8, 7, 6), 1.0, GAUSSIAN, is_complex=True),
     array((8, 7, 6, 5), 0.5, HEAVY),
+    array((8, 12, 12), 0.8, GAUSSIAN, family="symmetric stack"),
     network("sensing", GAUSSIAN),
     network("quadratic", HEAVY),
     network("sigmoid", GAUSSIAN),

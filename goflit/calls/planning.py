@@ -92,7 +92,7 @@ def _drift_at(drift: Any, obs: Observations) -> Array:
 
 def _unmirrored(obs: Observations) -> Observations:
     """Break any exact symmetry, as noise would, so that mirrored cells both count."""
-    if obs.mirror or len(obs.shape) < 2 or obs.shape[0] != obs.shape[1]:
+    if obs.mirror or len(set(obs.shape)) == len(obs.shape):
         return obs
     jitter = 64 * obs.eps * np.abs(obs.values).max() * np.cos(np.arange(len(obs.cells)))
     return replace(obs, values=obs.values + jitter)

@@ -12,6 +12,7 @@ import numpy as np
 from ..core.checks import Array
 from ..core.observations import Observations, fold_mirror
 from ..core.protocol import Family, SmoothMap, Solution
+from .diagonal import without_diagonal
 from goflit.families.lowrank.dependencies import (
     centred_axes,
     exactly_low_rank,
@@ -89,7 +90,9 @@ class Matrix(Family):
         return obs if obs.mirror else longest_first(obs)
 
     def screen(self, obs: Observations) -> tuple[Family, Observations]:
-        if obs.mirror or min(obs.shape) < 3 or exactly_low_rank(obs):
+        if obs.mirror:
+            return self, without_diagonal(obs)
+        if min(obs.shape) < 3 or exactly_low_rank(obs):
             return self, obs
         centred = centred_axes(obs)
         obs = without_dependencies(obs, combinations=0 not in centred)
@@ -104,11 +107,9 @@ class Matrix(Family):
         return Matrix(center), obs
 
     def model(self, order: int, obs: Observations) -> SmoothMap:
-        return (
-            SymmetricMap(order, obs)
-            if obs.mirror and order
-            else MatrixMap(order, obs, self._means(obs))
-        )
+        if obs.mirror:
+            return SymmetricMap(order, obs)
+        return MatrixMap(order, obs, self._means(obs))
 
     def max_order(self, obs: Observations) -> int:
         return min(n - (1 - axis in self._means(obs)) for axis, n in enumerate(obs.shape))

@@ -4,18 +4,49 @@
 __all__ = ['Tensor']
 
 # %% ../../nbs/families/tensor.ipynb #02
+from itertools import combinations
 from math import prod
 
 import numpy as np
 
-from ..core.observations import Observations, fold_mirror
+from ..core.observations import Observations, fold_mirror, mirror_kind
 from ..core.protocol import Family, SmoothMap
+from .diagonal import without_diagonal
 from .lowrank.dependencies import without_dependencies
 from .lowrank.model import LowRankMap, longest_first
+from .mirrored import without_mirrored_dependencies
+from .symmetric import SymmetricMap
 
 # %% ../../nbs/families/tensor.ipynb #04
+def _mirrors(obs: Observations, axes: range) -> dict[tuple[int, int], str]:
+    """The pairs among these axes that mirror each other, and how."""
+    found = {
+        pair: mirror_kind(obs, ["hermitian", "symmetric"], pair) for pair in combinations(axes, 2)
+    }
+    return {pair: kind for pair, kind in found.items() if kind}
+
+
+def _arranged(obs: Observations) -> Observations:
+    """Any mirrored axes first and folded, and the others from the longest down."""
+    axes = range(len(obs.shape))
+    if not (mirrors := _mirrors(obs, axes)):
+        return longest_first(obs)
+    groups = [{a for pair in mirrors if axis in pair for a in pair} for axis in axes]
+    tied = sorted(max(groups, key=lambda group: sum(obs.shape[a] for a in group)))
+    if len(tied) > 2 and all(mirror_kind(obs, ["symmetric"], p) for p in combinations(tied, 2)):
+        kind = "symmetric"
+    else:
+        pair, kind = next(item for item in mirrors.items() if item[0][0] in tied)
+        tied = list(pair)
+    others = sorted(set(axes) - set(tied), key=lambda axis: (-obs.shape[axis], axis))
+    return fold_mirror(obs.transposed((*tied, *others)), [kind], len(tied))
+
+
 class Tensor(Family):
     """Sums of outer products (CP, or PARAFAC) with any number of axes, real or complex.
+
+    Axes that mirror each other exactly, as in a stack of symmetric or Hermitian matrices, share
+    one factor, and each pair of cells counts once.
 
     Examples
     --------
@@ -33,21 +64,23 @@ class Tensor(Family):
             raise ValueError(
                 "data has one axis, and Tensor needs two or more; pass a curve family."
             )
-        return longest_first(obs)
+        return obs if obs.mirror or obs.axes else _arranged(obs)
 
     def screen(self, obs: Observations) -> tuple[Family, Observations]:
         if not np.ptp(obs.values.real):
             return self, obs
-        folds = (fold_mirror(obs, ["hermitian", "symmetric"], a) for a in range(len(obs.shape) - 1))
-        if any(folded.mirror for folded in folds):
+        if not obs.mirror:
+            return self, without_dependencies(obs)
+        if _mirrors(obs, range(obs.tied, len(obs.shape))):
             obs = obs.noting(
-                "Two axes mirror each other exactly, noise included. Tensor counts each pair "
-                "twice, so the test overstates the order: read dominant_order."
+                "A second pair of axes mirrors exactly. Its cells count twice, so the test "
+                "overstates the order: set one triangle of that pair to NaN."
             )
-        return self, without_dependencies(obs)
+        obs = without_diagonal(obs)
+        return self, without_mirrored_dependencies(obs) if len(obs.shape) > 2 else obs
 
     def model(self, order: int, obs: Observations) -> SmoothMap:
-        return LowRankMap(order, obs)
+        return SymmetricMap(order, obs) if obs.mirror else LowRankMap(order, obs)
 
     def max_order(self, obs: Observations) -> int:
         return prod(obs.shape) // max(obs.shape)

@@ -21,6 +21,7 @@ from ..core.protocol import SmoothMap, Solution, Tangent
 from ..families.decomposable import PlusLinear
 from ..families.lowrank.model import LowRankMap
 from ..families.matrix import MatrixMap
+from ..families.mirrored import Mirrored
 from ..families.symmetric import SymmetricMap
 from ..geometry.rank import generic_rank
 from ..geometry.tangent import DenseTangent, tangent_at
@@ -196,13 +197,10 @@ class Fit(Reported, Versioned):
     def _everywhere(self, values: Array) -> Any:
         """Spread values at the observed cells over a full, labelled array."""
         self._require_dense()
-        full = self.obs.cells.fill(values)
-        if self.obs.mirror:
-            image = full.swapaxes(0, 1)
-            full = np.where(
-                np.isnan(full), image.conj() if self.obs.mirror == "hermitian" else image, full
-            )
-        return self.obs.restore(full)
+        obs = self.obs
+        if obs.mirror:
+            obs, values = Mirrored.of(obs).obs, Mirrored.of(obs).spread(values)
+        return obs.restore(obs.cells.fill(values))
 
     @cached_property
     def fitted(self) -> Any:

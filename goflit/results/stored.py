@@ -60,6 +60,7 @@ def stored_data(obs: Observations) -> dict[str, Any]:
             "dims": obs.labels.dims,
             "labels": [c if c is None else _stored_index(c) for c in obs.labels.coords],
             "unscreened": obs.unscreened and stored_data(obs.unscreened),
+            "tied": obs.tied,
             **{name: getattr(obs, name) for name in FACTS},
         }
 
@@ -86,7 +87,7 @@ def opened_data(data: dict[str, Any]) -> Observations:
         cells = Cells(data["shape"], np.arange(len(values)) if flat is None else flat.astype(int))
         coords = tuple(stored and _index(*stored) for stored in data["labels"])
         labels, weights = Labels(data["kind"], data["dims"], coords), np.ones(len(values))
-        facts = {name: data[name] for name in FACTS}
+        facts = {name: data[name] for name in FACTS} | {"tied": data.get("tied", 2)}
         if whole := data.get("unscreened"):
             facts["unscreened"] = opened_data(whole)
         data["opened"] = Observations(cells, values, weights * data["weights"], labels, **facts)
