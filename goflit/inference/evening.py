@@ -61,6 +61,12 @@ class Evened:
             vars(self).pop(name, None)
 
 
+def _scaled_alike(obs: Observations) -> list[range]:
+    """The axes in groups that share their scales: any mirrored ones, and then each other alone."""
+    tied = obs.tied if obs.mirror else 1
+    return [range(tied), *(range(axis, axis + 1) for axis in range(tied, len(obs.shape)))]
+
+
 def _updated(evened: Evened) -> list[Array]:
     """New log variances for each axis in turn, the last first, from the fit's residual."""
     obs, cells, model = evened.obs, evened.obs.cells, evened.model
@@ -71,15 +77,16 @@ def _updated(evened: Evened) -> list[Array]:
     squares /= squares.sum() / free.sum()
     kurtosis = (squares @ squares) / (free @ free) * 3 / (1 + 2 / parts)
     updated = list(evened.log_variances)
-    for axis in reversed(range(len(updated))):
-        old, df = updated[axis], cells.sums(axis, free)
-        sums = np.maximum(cells.sums(axis, squares), 1e-8 * df)
+    for axes in reversed(_scaled_alike(obs)):
+        axis = axes[0]
+        df, sums = (np.sum([cells.sums(a, each) for a in axes], axis=0) for each in (free, squares))
+        old, sums = updated[axis], np.maximum(sums, 1e-8 * df)
         if (usable := df >= 1).sum() < 2:
             continue
         new = old.copy()
         new[usable] = shrunk_log_variances((sums * np.exp(old))[usable], df[usable], kurtosis)
         new[usable] -= np.median(new[usable])
-        updated[axis] = np.clip(new, -60, 60)
+        updated[axis : axes.stop] = [np.clip(new, -60, 60)] * len(axes)
         if axis:
             change = [np.ones(n) for n in cells.shape]
             change[axis] = np.exp(old - updated[axis])
@@ -89,13 +96,14 @@ def _updated(evened: Evened) -> list[Array]:
 
 def first_scales(obs: Observations) -> list[Array]:
     """Log variances to start from: the size of the data in each slice of the last axis."""
-    counts = obs.cells.counts(len(obs.shape) - 1)
-    squares = obs.cells.sums(len(obs.shape) - 1, obs.weights * np.abs(obs.values) ** 2)
+    axes, sizes = _scaled_alike(obs)[-1], obs.weights * np.abs(obs.values) ** 2
+    counts = np.sum([obs.cells.counts(axis) for axis in axes], axis=0)
+    squares = np.sum([obs.cells.sums(axis, sizes) for axis in axes], axis=0)
     last = np.zeros(len(counts))
     if (usable := squares > 0).any():
         last[usable] = np.log(squares[usable] / counts[usable])
         last[usable] -= np.median(last[usable])
-    return [*(np.zeros(n) for n in obs.shape[:-1]), last]
+    return [last if axis in axes else np.zeros(n) for axis, n in enumerate(obs.shape)]
 
 
 def even_out(evened: Evened) -> Evened:
