@@ -15,7 +15,7 @@ from goflit.core.observations import Cells, as_real
 from goflit.families.mirrored import descend_tied
 from goflit.geometry.rank import numerical_rank
 from goflit.geometry.tangent import DenseTangent
-from tests.simulated import normal, says
+from tests.simulated import low_rank, normal, says
 
 # The shape, the number of tied axes, the type, and whether the mirror conjugates.
 KINDS = {
@@ -233,3 +233,8 @@ def test_correlations_give_their_common_factors():
     samples = rng.normal(size=(400, 3)) @ rng.normal(size=(3, 25)) + rng.normal(size=(400, 25))
     result = goflit.select_order(np.corrcoef(samples.T), alpha=0.01)
     assert result.order == 3 and says(result, "raw samples")
+
+
+def test_exact_components_with_one_profile_and_no_mirror():
+    repeats = low_rank((20, 20), 3, noise=0)[..., None] * np.arange(1.0, 7)
+    assert goflit.select_order(repeats).order == 3

@@ -173,6 +173,12 @@ class Ladder:
             return evened.obs, evened.solution
         return self.obs, self.solution(order, effort)
 
+    def _mostly_exact(self, order: int) -> bool:
+        """Whether the judged fit is exact in most cells, and not just in a few heavy slices."""
+        predicted = self.model(order).at(self.judged(order)[1].theta, self.obs.cells)
+        squares = np.abs(self.obs.residual(predicted)) ** 2
+        return bool(np.median(squares) * len(squares) <= 2 * self.obs.rounding)
+
     def test(self, order: int, levels: Sequence[float], least: int = 0) -> Outcome:
         """Test one order; replicates, if any, go on until the p-value is clear of `levels`."""
         obs, solution = self.judged(order)
@@ -180,7 +186,7 @@ class Ladder:
         if self.method == "chi2":
             assert obs.sigma is not None
             return chi_square(solution.rss, df, obs.sigma, obs.noise_df)
-        if self.exact(order) or solution.rss <= obs.rounding:
+        if self.exact(order) or (solution.rss <= obs.rounding and self._mostly_exact(order)):
             return Outcome(0.0, df, 1.0 if df > 0 else nan, "exact")
         tangent = self.even(order).tangent if self.evens else tangent_at(model, solution.theta, obs)
         rng = self.streams(order, FLIPS)
