@@ -1,6 +1,7 @@
 """A user's own model: its forms, its fits, its test and its errors."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -249,3 +250,21 @@ def test_check_model_tells_a_symmetry_from_a_shortage_of_data():
 def test_check_model_says_which_family_to_name():
     with pytest.raises(ValueError, match=r"model is None.*goflit\.Matrix\(\)"):
         goflit.check_model(None, order=2, shape=(6, 5))
+
+
+@pytest.mark.parametrize("weights", [None, 1 + T, np.r_[1e16, np.ones(49)]])
+@pytest.mark.parametrize("bounds", [None, {"k": (0.6, 1)}])
+def test_the_solvers_standard_errors_are_those_of_the_checked_jacobian(weights, bounds):
+    model = Model(decay, {"a": 1, "k": 0.7}, x=T, bounds=bounds)
+    fit = goflit.fit(Y, model, weights=weights)
+    checked = replace(fit, solution=replace(fit.solution, variances=None))
+    assert fit.solution.variances is not None
+    assert fit.df == checked.df and fit.stderr == pytest.approx(checked.stderr, rel=1e-6)
+
+
+def test_a_well_posed_fit_gets_its_errors_without_another_call():
+    calls = []
+    model = Model(lambda t, a, k: calls.append(a) or decay(t, a, k), START, x=T)
+    fit = goflit.fit(Y, model)
+    calls.clear()
+    assert fit.df == 48 and fit.stderr["k"] > 0 and not calls

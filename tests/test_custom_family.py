@@ -5,9 +5,13 @@ import pytest
 
 import goflit
 from goflit import Model
+from goflit.core.checks import Streams
+from goflit.core.differences import quietly
 from goflit.core.inputs import observe
 from goflit.families.custom import CallableFamily
+from goflit.families.growth import Growth
 from goflit.geometry.tangent import tangent_at
+from goflit.inference.ladder import Ladder
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -103,3 +107,43 @@ def test_a_callable_that_is_no_family():
 def test_rank_and_soundness_need_no_shape():
     assert goflit.characteristic_rank(interleaved, order=3) == 6
     assert goflit.check_model(interleaved, order=3).ok
+
+
+def test_a_dense_list_of_candidates_gives_the_drop_of_a_refit(monkeypatch):
+    obs = observe(np.exp(-0.3 * T) + NOISE)
+    model = CallableFamily(interleaved).model(1, obs)
+    theta = goflit.fit(obs.values, interleaved(1)).params
+    tangent = tangent_at(model, theta, obs)
+    copies = tangent.remove(NOISE * np.random.default_rng(1).choice([-1, 1], (40, len(T))))
+    listed = model.search(theta, obs, tangent)(copies)
+    monkeypatch.setattr(Growth, "is_dense", lambda self: False)
+    refitted = model.search(theta, obs, tangent)(copies)
+    assert 0 < np.quantile(np.abs(listed - refitted), 0.8) < 0.1 * NOISE.var()
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_peaks_are_refitted_unless_they_share_a_width(shared):
+    def peaks(order):
+        start = {"a": np.ones(order), "c": np.full(order, 4.0), "w": [1.0] * (shared or order)}
+        return Model(lambda t, a, c, w: np.exp(-(((t[:, None] - c) / w) ** 2)) @ a, start, x=T)
+
+    theta = np.array([2.0, 5.0, 1.2])
+    obs = observe(peaks(1)(theta) + NOISE)
+    tangent, rng = tangent_at(peaks(1), theta, obs), np.random.default_rng(0)
+    with quietly():
+        growth = Growth(peaks(1), peaks(2), 1, theta, obs, tangent, rng)
+    assert growth.old.tolist() == [0, 2, 4] and growth.is_dense() == shared
+
+
+def test_a_strong_new_component_does_not_merge_with_an_old_one():
+    t = np.linspace(0, 10, 4000)
+
+    def family(order):
+        return Model(lambda t, p: np.exp(-t[:, None] * p[1]) @ p[0], np.ones((2, order)), x=t)
+
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        truth = np.array([np.ones(3), [0.2, 1, 5]]) * rng.uniform(0.8, 1.2, (2, 3))
+        noise = rng.normal(0, 0.003, len(t))
+        obs = observe(family(3)(truth.ravel()) + noise)
+        assert Ladder(CallableFamily(family), obs, Streams()).solution(3).rss < noise @ noise

@@ -87,8 +87,7 @@ class Growth:
         self.old, self.additive = self._place(lower, order, theta)
         new = np.delete(np.arange(upper.size), self.old)
         grown = self._embed(self.old, theta[: len(self.old)])
-        self.amplitudes = self._amplitudes(grown, new)
-        self.additive |= len(self.amplitudes) > 0  # though it may share a width or a shape
+        self.amplitudes = self._amplitudes(self.old, theta)
         if not grown[self.amplitudes].any():
             grown[self.amplitudes] = 1.0
 
@@ -102,11 +101,15 @@ class Growth:
             0, np.abs(grown[self.amplitudes]).max(initial=0), (count, len(signed))
         )
 
-        shapes = obs.root * np.array([self._added(point) for point in self.points])
-        sizes = np.linalg.norm(shapes, axis=1)
-        usable = np.isfinite(sizes) & (sizes > 1e-12 * length(obs.root * self.fitted))
-        self.points, self.sizes = self.points[usable], sizes[usable]
-        self.shapes = as_real(tangent.remove(shapes[usable] / self.sizes[:, None]))
+        shapes = np.empty((len(self.points), len(obs.cells)), obs.values.dtype)
+        self.sizes = np.empty(len(shapes))
+        for k, point in enumerate(self.points):  # row by row, while each is in the cache
+            shape = obs.whiten(self._added(point))
+            self.sizes[k] = length(shape)
+            shapes[k] = shape / (self.sizes[k] or 1.0)
+        usable = np.isfinite(self.sizes) & (self.sizes > 1e-12 * length(obs.root * self.fitted))
+        self.points, self.sizes = self.points[usable], self.sizes[usable]
+        self.shapes = as_real(tangent.remove(shapes if usable.all() else shapes[usable]))
         self.novelty = np.einsum("ij,ij->i", self.shapes, self.shapes)
 
     def _embed(self, old: Array, theta: Array) -> Array:
@@ -128,12 +131,14 @@ class Growth:
             moved = self._added(self._embed(old, other)) - self._added(self._embed(old, theta))
             if (miss := length(moved - change)) < least:
                 best, least = old, miss
-            if miss <= 1e-6 * length(change):
+            # A component with an amplitude adds to the rest, though it may share their width.
+            if miss <= 1e-6 * length(change) or len(self._amplitudes(old, theta)):
                 return old, True
         return best, False
 
-    def _amplitudes(self, grown: Array, new: Array) -> Array:
+    def _amplitudes(self, old: Array, theta: Array) -> Array:
         """The new parameters, if any, to which the added part is proportional."""
+        grown, new = self._embed(old, theta[: len(old)]), np.delete(np.arange(self.upper.size), old)
 
         def added(chosen: Array, factor: float) -> Array:
             point = grown.copy()
@@ -150,19 +155,52 @@ class Growth:
             (c for c in (linear, *linear[:, None]) if len(c) and straight(c, True)), new[:0]
         )
 
+    def _promise(self, residuals: Array) -> tuple[Array, Array, Array]:
+        """For each residual and candidate: the overlap, the amplitude's factor and the promise."""
+        real = as_real(residuals)
+        rss, overlaps = np.vecdot(real, real)[:, None], real @ self.shapes.T
+        total = length(self.obs.root * self.fitted) ** 2 + rss + 1e-300
+        ridge = 10 * rss / self.obs.size / total + 1e-20
+        ridge += (
+            4 * np.max(overlaps**2 / (self.novelty + ridge), 1, keepdims=True, initial=0) / total
+        )
+        factors = overlaps / (self.novelty + ridge) / self.sizes
+        if len(self.amplitudes):  # a factor that turns an amplitude's sign must be in bounds
+            scaled = factors[..., None] * self.points[:, self.amplitudes]
+            kept = np.clip(scaled, *(side[self.amplitudes] for side in self.bounds))
+            barred = (kept * scaled <= 0).all(axis=-1)
+        else:
+            barred = factors < 0
+        return overlaps, factors, np.where(barred, -1.0, overlaps * factors * self.sizes)
+
+    def is_dense(self) -> bool:
+        """Whether the candidates can be scaled at will, and every one has a close likeness."""
+        if not (len(self.amplitudes) and len(self.points)):
+            return False
+        sample = self.shapes[:, :: 1 + 2 * (self.obs.size // 1000)]  # odd, to keep complex parts
+        unit = sample / (np.linalg.norm(sample, axis=1, keepdims=True) + 1e-300)
+        likeness = np.abs(unit @ unit.T)
+        np.fill_diagonal(likeness, 0.0)
+        return bool(np.all((likeness.max(axis=1) > 0.9) | (self.novelty < 1e-20)))
+
+    def gains(self, residuals: Array) -> Array:
+        """What the most promising candidate would explain of each whitened residual.
+
+        It is NaN if no candidate has some parameter nearer to zero, as a better may lie beyond.
+        """
+        overlaps, _, promise = self._promise(residuals)
+        rows, best = np.arange(len(promise)), promise.argmax(axis=1)
+        gains = (
+            (promise[rows, best] >= 0) * overlaps[rows, best] ** 2 / (self.novelty[best] + 1e-20)
+        )
+        nearest = np.abs(self.points).min(axis=0)  # scattering never turns a parameter's sign
+        crossing = (np.ptp(self.points, axis=0) > 0) & (self.bounds[0] < 0) & (self.bounds[1] > 0)
+        crossing[self.amplitudes] = False
+        return np.where((np.abs(self.points[best]) == nearest) @ crossing, np.nan, gains)
+
     def starts(self, residual: Array) -> Iterator[Array]:
         """Starts for data with this whitened residual: the most promising, then unlike ones."""
-        rss = length(residual) ** 2
-        ridge = rss / self.obs.size / (length(self.obs.root * self.fitted) ** 2 + rss + 1e-300)
-        overlaps = self.shapes @ as_real(residual)
-        factors = overlaps / (self.novelty + 10 * ridge + 1e-20) / self.sizes
-        promise = overlaps * factors * self.sizes
-        if len(self.amplitudes):  # a factor that turns an amplitude's sign must be in bounds
-            scaled = factors[:, None] * self.points[:, self.amplitudes]
-            kept = np.clip(scaled, *(side[self.amplitudes] for side in self.bounds))
-            promise[(kept * scaled <= 0).all(axis=1)] = -1.0
-        else:
-            promise[factors < 0] = -1.0
+        _, (factors,), (promise,) = self._promise(residual[None])
         while promise.max(initial=-1.0) >= 0:
             best = int(promise.argmax())
             point = self.points[best].copy()

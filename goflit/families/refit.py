@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core.checks import Array, Streams
 from ..core.differences import quietly
-from ..core.observations import Cells, Observations, sum_of_squares
+from ..core.observations import Cells, Observations, as_real, sum_of_squares
 from ..core.protocol import Search, SmoothMap, Tangent
 from .growth import Growth
 from ..geometry.structure import structure_search
@@ -34,7 +34,8 @@ def refit_search(
     rng, tolerance = Streams()(), 0.1 / obs.size  # a tenth of the noise variance
     with quietly():
         growth = Growth(lower, upper, order, theta, obs, tangent, rng)
-    anchors, steps = [], 10
+    rss, dense = sum_of_squares(obs.residual(growth.fitted)), growth.is_dense()
+    anchors, steps = [], 6 if dense else 10
     if not growth.additive or not len(growth.amplitudes):
         # No new component can be made small, so start also where `upper` imitates the fit.
         noiseless = replace(obs, values=growth.fitted.astype(obs.values.dtype))
@@ -43,11 +44,7 @@ def refit_search(
         )
         anchors, steps = [mimic.theta] if growth.additive else [mimic.theta, growth.fresh], 25
 
-    rss = sum_of_squares(obs.residual(growth.fitted))
-
-    def drop(given: Array) -> float:
-        inflation = rss / (sum_of_squares(given) or 1.0)  # a nonlinear fit needs the true size
-        residual = given * np.sqrt(inflation)
+    def refitted(residual: Array) -> float:
         data = replace(obs, values=growth.fitted + residual / obs.root)
         smaller = rough_descent(lower, data, theta, tolerance, steps).rss if lower.size else rss
         larger = min(
@@ -57,11 +54,17 @@ def refit_search(
             larger = min(larger, rough_descent(upper, data, start, tolerance, steps).rss)
             if larger < smaller:  # else the descent went astray, and another is due
                 break
-        return (smaller - larger) / (inflation or 1.0)
+        return smaller - larger
 
-    def drops(residuals: Array) -> Array:
+    def drops(given: Array) -> Array:
+        real = as_real(given)
+        sizes = np.sqrt(np.vecdot(real, real) / (rss or 1.0)) + 1e-300
+        residuals = given / sizes[:, None]  # a nonlinear fit needs the true size
         with quietly():
-            return np.array([drop(residual) for residual in residuals])
+            found = growth.gains(residuals) if dense else np.full(len(given), np.nan)
+            for k in np.flatnonzero(np.isnan(found)):
+                found[k] = refitted(residuals[k])
+        return np.asarray(found * sizes**2)
 
     return drops
 

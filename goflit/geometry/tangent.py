@@ -47,7 +47,8 @@ class DenseTangent:
     def remove(self, vectors: Array) -> Array:
         dtype = self.obs.values.dtype
         real = as_real(vectors.astype(dtype, copy=False))
-        return np.asarray(real - (real @ self.basis) @ self.basis.T).view(dtype)
+        inside = (real @ self.basis) @ self.basis.T
+        return np.asarray(np.subtract(real, inside, out=inside)).view(dtype)
 
     def variance_of(self, gradients: Array) -> Array:
         """The variance, if sigma is 1, of quantities whose gradients are the rows given."""

@@ -244,8 +244,8 @@ class _Descent:
         near = Differences(self.predict, theta, here, bounds)
         columns, free = self._columns(near, residual)
         units, values, rss = self.scale[free], theta.tolist(), sum_of_squares(residual)
-        goal, rounding = self.tolerance * rss, 2 * EPS * near.size * sqrt(rss / len(here))
-        enough = max(goal, rounding, min(1e-12 * rss, sqrt(goal * self.promised)))
+        goal, rounding = self.tolerance * rss, 2 * EPS * length(here * residual)
+        enough = max(goal, rounding, min(1e-13 * rss, sqrt(goal * self.promised)))
 
         def unscaled(scaled: Array) -> Array:
             if len(scaled) == len(theta):
@@ -281,11 +281,13 @@ class _Descent:
 
         def step(damping: float) -> tuple[Array, float]:
             scaled, promised = scaled_step(damping)
+            if promised <= enough and damping > 1e-9 and (bold := scaled_step(1e-10))[1] <= enough:
+                (scaled, promised), damping = bold, 1e-10  # damping is not why it promises little
             delta, self.idle = unscaled(scaled), residual
             if promised == inf or (self.curved and leaps(delta)):
                 return 0 * delta, inf
             self.promised = abs(promised)
-            if promised <= enough and damping < 1e-9:  # the loop ends here, and `run` steps
+            if promised <= enough and damping <= 1e-9:  # the loop ends here, and `run` steps
                 self.last = theta + delta, rss + 4 * rounding
                 return 0 * delta, 0.0
             self.idle = None
