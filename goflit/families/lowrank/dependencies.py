@@ -63,10 +63,9 @@ def _total(obs: Observations, axis: int) -> Array:
     """The slice, if any, that is the sum of the others."""
     largest = int(obs.slice_squares(axis).argmax())
     stride = int(np.prod(obs.shape[axis + 1 :]))
-    chosen = [
-        np.arange(n) == largest if a == axis else np.ones(n, bool) for a, n in enumerate(obs.shape)
-    ]
-    own = np.flatnonzero(obs.cells.outer(chosen))
+    marks = [np.ones(n, np.int8) for n in obs.shape]
+    marks[axis] *= np.arange(obs.shape[axis]) == largest
+    own = np.flatnonzero(obs.cells.outer(marks))
     slices = np.flatnonzero(obs.cells.counts(axis))
     probes = own[:: len(own) // max(10, 10_000 // len(slices)) + 1]
     fibres = obs.cells.flat[probes, None] + (slices - largest) * stride
