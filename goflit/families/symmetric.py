@@ -73,7 +73,9 @@ class SymmetricMap(SmoothMap):
         for start in self.ordinary.starts(mirrored, rng, below, above):
             rough = self.ordinary.solve(mirrored, start, 1e-3)
             self.spent += rough.work
-            yield self._from_ordinary(rough.theta)
+            # Untied, components with one profile may have mixed; the start itself is then better.
+            both = map(self._from_ordinary, (rough.theta, start))
+            yield min(both, key=lambda theta: self._rss(theta, obs))
 
     def solve(self, obs: Observations, start: Array, tolerance: float) -> Solution | None:
         found = self.ordinary.solve(Mirrored.of(obs).obs, self._to_ordinary(start), tolerance)
@@ -83,7 +85,9 @@ class SymmetricMap(SmoothMap):
             return replace(found, theta=theta, rss=rss)
         if self.is_matrix and obs.size * self.size**2 < 1e8:
             return None  # the generic solver's exact steps suit a thin pattern better
-        best = theta if rss < self._rss(start, obs) else start
+        untied = self.mirrored.unturned(self.ordinary.layout.unpack(found.theta))
+        options = theta, self.layout.tie(self.layout.unmixed(untied)), start
+        best = min(options, key=lambda each: self._rss(each, obs))
         tied = descend_tied(self.layout, obs, best, tolerance)
         return replace(tied, work=tied.work + found.work)
 

@@ -83,8 +83,24 @@ class TiedFactors:
         ranked = np.argsort(-np.linalg.norm(blocks[0], axis=0), kind="stable")
         return self.flatten([block[:, ranked] for block in blocks])
 
+    def unmixed(self, factors: Sequence[Array]) -> list[Array]:
+        """A stack's factors, with eigenvectors for components that share a profile."""
+        factors = [factor.copy() for factor in factors]
+        if self.sized or self.tied > 2:
+            return factors
+        (left, right, *profiles), units = factors, list(map(_upright, factors[2:]))
+        leaders = np.argmax(np.prod([abs(u.conj().T @ u) for u in units], axis=0) > 0.98, axis=0)
+        for leader in np.unique(leaders):
+            if 1 < len(group := np.flatnonzero(leaders == leader)) <= len(left):
+                for unit, profile in zip(units, profiles, strict=True):
+                    left[:, group] *= unit[:, leader].conj() @ profile[:, group]
+                    profile[:, group] = unit[:, [leader]]
+                values, vectors = self._eigenvectors(left[:, group], right[:, group])
+                left[:, group], right[:, group] = vectors * values, self.image(vectors)
+        return factors
+
     def _eigenvectors(self, left: Array, right: Array) -> list[Array]:
-        r, basis = self.order, np.linalg.qr(self.image(right))[0]
+        r, basis = left.shape[1], np.linalg.qr(self.image(right))[0]
         small = (basis.conj().T @ left) @ (right.T @ self.image(basis).conj())
         if self.hermitian or self.parts[1] == 1:
             values, vectors = np.linalg.eigh(small + small.conj().T)
@@ -129,7 +145,7 @@ class TiedFactors:
         )
         return sparse.csr_array(stored, (len(cells), self.size))
 
-# %% ../../nbs/families/tied.ipynb #08
+# %% ../../nbs/families/tied.ipynb #10
 def _directions(gram: Array) -> tuple[Array, Array]:
     """A root of a Gram matrix's pseudo-inverse, and its null vectors, each padded with zeros."""
     values, vectors = np.linalg.eigh(gram)
