@@ -29,6 +29,8 @@ X = rng.normal(size=(60, 3))
 NETWORK = (X @ [1, -1, 0.5]) ** 2 + 0.1 * rng.normal(size=60)
 REPEATS = EXACT + 0.05 * rng.normal(size=(3, 16, 10))
 SYMMETRIC = EXACT[:10] @ EXACT[:10].T + 0.05 * (NOISE[:10] + NOISE[:10].T)
+STACK = np.einsum("ip,jp,kp->kij", *[EXACT[:6, :2]] * 2, NOISE[:4, :2])
+STACK = STACK + 0.05 * NOISE.ravel()[:144].reshape(4, 6, 6)
 
 
 def decay(func=lambda t, a, k: a * np.exp(-k * t), **more):
@@ -68,6 +70,7 @@ CALLS = {
     "network": lambda: goflit.fit(NETWORK, goflit.Network(X, "quadratic"), order=1),
     "centred": lambda: goflit.fit(FRAME.T + 5, goflit.Matrix("both"), order=2),
     "symmetric": lambda: goflit.fit(SYMMETRIC, order=2),
+    "stack": lambda: goflit.fit(STACK + STACK.mT, order=2),
 }
 
 

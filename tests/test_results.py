@@ -275,7 +275,7 @@ assert not {"matplotlib", "pandas"} & set(sys.modules)
 
 
 if __name__ == "__main__":
-    names = ["labelled", "curve", "test", "lambda", "network", "centred", "symmetric"]
+    names = ["labelled", "curve", "test", "lambda", "network", "centred", "symmetric", "stack"]
     STORED.mkdir(exist_ok=True)
     content = {name: (result(name), answers(name, result(name))) for name in names}
     (STORED / f"format{FORMAT}.pickle").write_bytes(pickle.dumps(content, protocol=5))

@@ -18,7 +18,7 @@ from ..core.labels import Labels
 from ..core.observations import Cells, Observations
 from ..core.protocol import SmoothMap
 
-FORMAT = 1
+FORMAT = 2  # which adds to format 1 the number of tied axes, for mirrored tensors
 
 
 class Versioned:
