@@ -135,6 +135,26 @@ def test_structural_rank_of_differential_equations(name):
     assert goflit.characteristic_rank(goflit.Model(func, start)) == rank
 
 
+@pytest.mark.parametrize("rate", [0.5, 1, 2])
+@pytest.mark.parametrize("initial", [0.03, 0.01])
+def test_the_tail_of_a_small_state_adds_no_dimension(initial, rate):
+    model = goflit.Model(
+        lambda a, gain, k: gain * integrate(lambda y: -k * y, [a]),
+        {"a": initial, "gain": 1 / initial, "k": rate},
+    )
+    assert goflit.characteristic_rank(model) == 2
+
+
+def test_weights_reveal_what_only_a_small_output_determines():
+    def readings(a, gain, k):
+        state = integrate(lambda y: -k * y, [a])
+        return np.stack([gain * state, 1e-4 * state])
+
+    model, unit = goflit.Model(readings, {"a": 1, "gain": 1, "k": 1}), np.array([[1], [1e-4]])
+    y = readings(2, 1.5, 0.5) + unit * np.stack([NOISE, NOISE[::-1]])
+    assert goflit.fit(y, model, sigma=0.01 * unit).df == 97
+
+
 def test_a_kink_does_not_hide_an_ill_conditioned_baseline():
     grid = np.linspace(0, 10, 211)  # unlike T, so that some point is always near a kink
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from ..core.checks import Array, Streams
+from ..core.derivatives import COARSEST
 from ..core.observations import Observations
 from ..core.protocol import SmoothMap, whitened_jacobian
 from .tangent import count_nonzero_singular, unit_columns
@@ -22,9 +23,10 @@ def rank_at(model: SmoothMap, theta: Array, obs: Observations) -> int:
     if not np.isfinite(jacobian).all():
         return 0
     jacobian = unit_columns(jacobian)[0]
-    rows = np.linalg.norm(jacobian, axis=1, keepdims=True)
-    floor = 0.01 * rows.max(initial=0.0) or 1.0  # a row of rounding errors must stay small
-    jacobian = unit_columns(jacobian / np.maximum(rows, floor))[0]
+    if model.precision < COARSEST:
+        rows = np.linalg.norm(jacobian, axis=1, keepdims=True)
+        floor = 0.01 * rows.max(initial=0.0) or 1.0  # a row of rounding errors must stay small
+        jacobian = unit_columns(jacobian / np.maximum(rows, floor))[0]
     return count_nonzero_singular(linalg.svdvals(jacobian), model.precision)
 
 
@@ -35,7 +37,10 @@ def numerical_rank(model: SmoothMap, obs: Observations, near: Array | None = Non
     rank = 0 if near is None or not most else rank_at(model, near, plain)
     for _ in range(3):
         if rank < most:
-            rank = max(rank, rank_at(model, model.draw(rng, near), plain))
+            point = model.draw(rng, near)
+            rank = max(rank, rank_at(model, point, plain))
+            if rank < most and model.precision >= COARSEST and not obs.unweighted:
+                rank = max(rank, rank_at(model, point, obs))
     return rank
 
 
