@@ -264,6 +264,42 @@ def test_large_weighted_fits_reach_the_optimum(dtype, sizes, order):
         assert fit.rss < weights @ np.abs(values - np.sum(U[i] * sizes * V[j], 1)) ** 2
 
 
+def large_scattered(rng):
+    """A rank-2 matrix with noise of 0.3, and enough cells for single precision."""
+    Y = rng.normal(size=(2500, 2)) @ rng.normal(size=(2, 1000)) + rng.normal(0, 0.3, (2500, 1000))
+    return np.where(rng.random(Y.shape) < 0.17, Y, np.nan)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_few_cells_among_many_are_judged_precisely(seed):
+    """The rise in the sum of squares is the added cell's squared, standardised prediction error."""
+    Y = large_scattered(np.random.default_rng(seed))
+    many = ~np.isnan(Y)
+    few, column = many.copy(), many[0].argmax()
+    few[0, column] = False
+    result = goflit.compare(Y, few, many, order=2, sigma=0.3)
+    before, after = (
+        Y[0, column] - each.predict(([0], [column]))[0] for each in (result.smaller, result.larger)
+    )
+    assert result.statistic == pytest.approx(before * after / 0.09, abs=1e-3)
+    left_out = goflit.estimate_sigma(Y, order=2, leave_out=many & ~few)
+    assert left_out.sigma**2 == pytest.approx(before * after, abs=1e-4)
+
+
+def test_large_fits_take_weights_below_single_precision():
+    Y = large_scattered(np.random.default_rng(0))
+    fit = goflit.fit(1e22 * Y, order=2, weights=1e-44 * np.linspace(1, 1.001, 1000))
+    assert fit.sigma == pytest.approx(0.3, rel=0.01)
+
+
+def test_looking_ahead_finds_components_that_the_search_misses_in_four_axes():
+    rng = np.random.default_rng(1)
+    factors = [np.linalg.qr(rng.standard_normal((8, 8)))[0] * 8**0.5 for _ in range(4)]
+    Y = np.einsum("ar,br,cr,dr->abcd", *factors) + rng.standard_normal((8,) * 4)
+    Y[rng.random(Y.shape) > 0.5] = np.nan
+    assert goflit.select_order(Y, rng=0).order == 8
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_selection_on_a_band_reports_the_optimum(seed):
     row, column = np.indices((90, 30))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .comparison import marked, on_fewer_cells
+from .comparison import finished, marked, on_fewer_cells
 from .fitting import fit
 from .selection import select_order
 from ..core.checks import Streams, share
@@ -106,7 +106,7 @@ def _left_out(whole: Fit, leave_out: Any, streams: Streams) -> tuple[float, int]
     if kept.all() or not kept.any():
         raise ValueError("leave_out must leave out some of the observed cells, and keep some.")
     part = on_fewer_cells(whole, kept, streams(2))
-    return max(whole.rss - part.rss, 0.0), whole.df - part.df
+    return max(finished(whole).rss - part.rss, 0.0), whole.df - part.df
 
 
 def estimate_sigma(

@@ -33,6 +33,9 @@ class Solution:
     variances
         Each parameter's variance if sigma is 1, where the solver's last Jacobian was plainly of
         full rank; else None.
+    hurried
+        True if the solver saved time by leaving `rss` unsure by a few cells' variance or more. A
+        tolerance of 0 forbids that.
     """
 
     theta: Array
@@ -43,6 +46,7 @@ class Solution:
     starts: int = 1
     agreed: int = 1
     variances: Array | None = None
+    hurried: bool = False
 
 
 class Tangent(Protocol):

@@ -29,8 +29,9 @@ def look_ahead(ladder: Ladder, order: int, top: int, share: float) -> int | None
     """
     profile = ladder.family.profile(ladder.obs, ladder.streams(0, PROFILE))
     if profile is None:
-        filled = ladder.family.uneven_noise and 10 * len(ladder.obs.cells) > prod(ladder.obs.shape)
-        needless = ladder.large or (filled and share * HORIZON < 1)
+        shape = ladder.obs.shape
+        filled = ladder.family.uneven_noise and 10 * len(ladder.obs.cells) > prod(shape)
+        needless = ladder.large or (filled and len(shape) <= 3 and share * HORIZON < 1)
         last, limit = order, ladder.work + (0 if needless else LOOK_AHEAD_WORK)
         while last < min(top, order + HORIZON) and ladder.work < limit and ladder.df(last) > 0:
             last += 1

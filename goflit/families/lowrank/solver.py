@@ -241,7 +241,7 @@ def _single_will_do(obs: Observations, layout: Factors) -> bool:
     if obs.size < MANY_CELLS or Unfolding.of(obs.cells).dense or not 1e-20 < obs.total < 1e20:
         return False
     filled = all(obs.cells.counts(a).min() >= 4 * layout.width for a in range(len(obs.shape)))
-    even = obs.unweighted or obs.weights.max() < 100 * obs.weights.min() < 1e10
+    even = obs.unweighted or 1e-10 < obs.weights.max() < 100 * obs.weights.min() < 1e10
     return bool(filled and even and not layout.means)
 
 
@@ -249,19 +249,22 @@ def fit_factors(obs: Observations, layout: Factors, start: Array, tolerance: flo
     """Descend from `start` by alternation, and by variable projection if that is slow."""
     factors, sweeps, ratio = layout.unpack(start), 0.0, 1.0
     sweep = sweep_cost(obs, layout.width)
-    tolerance = max(tolerance, 1e-8 if obs.size > 100_000 else 1e-12)
+    hurry = obs.size > 100_000 and tolerance > 0
+    tolerance, hurried = max(tolerance, 1e-8 if hurry else 1e-12), False
     if not all(map(len, layout.free)):  # means alone: one regression
         for axis in layout.means * 2:
             refit_axis(obs, factors, axis, layout.free[axis])
         ratio = 0.0
     elif not strung_out(obs.cells):
-        coarse = _single_will_do(obs, layout)
-        large = len(factors) == 2 and obs.size > 100_000 and not Unfolding.of(obs.cells).dense
+        coarse = hurry and _single_will_do(obs, layout)
+        large = hurry and len(factors) == 2 and not Unfolding.of(obs.cells).dense
         if large and _coupling(obs, layout) < 0.5:
             steps, rss, ratio = over_relax(obs, layout, factors, tolerance, coarse)
             sweeps, certain = steps / 2, steps > 5 and ratio < 0.25 and tolerance < 1e-6
-            if certain or (ratio < 1 and tolerance >= 1e-6):
-                return Solution(layout.flatten(factors), rss, True, sweeps * sweep, certain)
+            hurried = ratio < 1
+            if certain or (hurried and tolerance >= 1e-6):
+                theta = layout.flatten(factors)
+                return Solution(theta, rss, True, sweeps * sweep, certain, hurried=True)
         elif coarse:
             sweeps, ratio = alternate(obs, layout, factors, tolerance, 20, coarse=True)
         if ratio == 1:
@@ -285,6 +288,5 @@ def fit_factors(obs: Observations, layout: Factors, start: Array, tolerance: flo
         and tolerance < 1e-6
         and extra_component(obs, residual)[0] < _weakest(obs, layout, factors) / 4
     )
-    return Solution(
-        layout.flatten(factors), sum_of_squares(residual), True, sweeps * sweep, certain
-    )
+    theta, rss = layout.flatten(factors), sum_of_squares(residual)
+    return Solution(theta, rss, True, sweeps * sweep, certain, hurried=hurried)
