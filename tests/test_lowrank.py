@@ -321,3 +321,12 @@ def test_cells_are_sorted_and_unravelled(shape):
     assert np.array_equal(places, np.argsort(flat, kind="stable"))
     assert np.array_equal(ordered, flat[places])
     assert np.array_equal(Cells(shape, ordered).index, np.unravel_index(ordered, shape))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_equal_components_are_found_with_five_axes(seed):
+    rng = np.random.default_rng(seed)
+    factors = [np.linalg.qr(rng.normal(size=(6, 4)))[0] * 6**0.5 for _ in range(5)]
+    Y = np.einsum("ap,bp,cp,dp,ep->abcde", *factors) + rng.normal(size=(6,) * 5)
+    Y[rng.random(Y.shape) > 0.3] = np.nan
+    assert goflit.select_order(Y, alpha=0.01).order == 4

@@ -58,8 +58,8 @@ def _unit(vectors: Array) -> tuple[Array, Array]:
     return vectors / np.maximum(length, 1e-30), length
 
 
-def _fixed_vector(size: int, like: Any) -> Array:
-    return Streams()(size).standard_normal((size, 1)).astype(like.dtype)
+def _fixed_vector(size: int, like: Any, count: int = 1) -> Array:
+    return Streams()(size).standard_normal((size, count)).astype(like.dtype)
 
 
 def _adjoint_times(grid: Any, vectors: Array) -> Array:
@@ -84,7 +84,8 @@ def top_squared_singular_value(grid: Any) -> Array:
 # %% ../../../nbs/families/lowrank/component.ipynb #09
 def leading_term(unfolding: Unfolding, grid: Any, rounds: int = 6) -> tuple[Array, list[Array]]:
     """The size and the unit vectors of a large rank-one term of a grid, or of each in a batch."""
-    vectors = [_fixed_vector(n, grid) for n in unfolding.shape]
+    starts = 8 if len(unfolding.shape) > 2 else 1
+    vectors = [_fixed_vector(n, grid, starts) for n in unfolding.shape]
     for _ in range(rounds):
         vectors[0] = _unit(times(grid, _unit(_adjoint_times(grid, vectors[0].conj()))[0]))[0].conj()
     for sweeps in [3] + [1] * (rounds if len(vectors) > 2 else 0):
@@ -93,7 +94,8 @@ def leading_term(unfolding: Unfolding, grid: Any, rounds: int = 6) -> tuple[Arra
             vectors[axis] = _unit(unfolding.fold(axis, by_fibre, vectors))[0].conj()
         first, size = _unit(unfolding.contract(0, grid, vectors))
         vectors[0] = first.conj()
-    return size[..., 0, 0], [vector.conj() for vector in vectors]
+    best = size.argmax(axis=-1, keepdims=True)
+    return size.max(axis=-1)[..., 0], [np.take_along_axis(v, best, -1).conj() for v in vectors]
 
 
 def explained_by_one_more(obs: Observations, residuals: Array) -> Array:

@@ -250,7 +250,8 @@ def fit_factors(obs: Observations, layout: Factors, start: Array, tolerance: flo
     factors, sweeps, ratio = layout.unpack(start), 0.0, 1.0
     sweep = sweep_cost(obs, layout.width)
     hurry = obs.size > 100_000 and tolerance > 0
-    tolerance, hurried = max(tolerance, 1e-8 if hurry else 1e-12), False
+    tolerance = max(tolerance, 1e-8 if hurry else 1e-12)
+    hurried, certain = False, layout.order == 0
     if not all(map(len, layout.free)):  # means alone: one regression
         for axis in layout.means * 2:
             refit_axis(obs, factors, axis, layout.free[axis])
@@ -262,7 +263,7 @@ def fit_factors(obs: Observations, layout: Factors, start: Array, tolerance: flo
             steps, rss, ratio = over_relax(obs, layout, factors, tolerance, coarse)
             sweeps, certain = steps / 2, steps > 5 and ratio < 0.25 and tolerance < 1e-6
             hurried = ratio < 1
-            if certain or (hurried and tolerance >= 1e-6):
+            if certain and obs.total < 20 * rss:  # else the running sum has lost too many digits
                 theta = layout.flatten(factors)
                 return Solution(theta, rss, True, sweeps * sweep, certain, hurried=True)
         elif coarse:
@@ -283,7 +284,7 @@ def fit_factors(obs: Observations, layout: Factors, start: Array, tolerance: flo
         )
         return replace(solution, work=solution.work + sweeps * sweep)
     residual = obs.residual(Unfolding.of(obs.cells).evaluate(factors))
-    certain = layout.order == 0 or (
+    certain = certain or (
         ratio < (0.5 if len(factors) == 2 else 1)
         and tolerance < 1e-6
         and extra_component(obs, residual)[0] < _weakest(obs, layout, factors) / 4
