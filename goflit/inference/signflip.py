@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from ..core.checks import Array
-from ..core.observations import Observations, as_real
+from ..core.observations import Observations, as_real, single
 from ..core.parallel import in_order
 from ..core.protocol import Search, SmoothMap, Tangent
 from .chisquare import Outcome
@@ -104,6 +104,8 @@ def sign_flip(
     residual = obs.residual(model.at(theta, obs.cells))
     residual /= np.linalg.norm(residual)
     noise = residual / np.sqrt(np.maximum(1 - tangent.leverage, 1e-3))
+    if len(noise) > 100_000:  # replicates this long cost mostly their traffic to memory
+        noise = single(noise)
     replicate = _Replicator(model, obs, tangent, noise, search)
     observed = float(replicate.shares(residual[None])[0])
     if len(noise) > 20_000 and (bound := model.tail(obs, noise, observed)) < min(levels) / 10:

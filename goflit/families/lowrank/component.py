@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ...core.checks import Array, Streams
-from ...core.observations import Observations
+from ...core.observations import Observations, single
 from .products import MANY_CELLS
-from .unfolding import Unfolding, single, times, transposed, weight_grid
+from .unfolding import Unfolding, times, transposed, weight_grid
 
 # %% ../../../nbs/families/lowrank/component.ipynb #04
 def balancing_scales(obs: Observations) -> list[Array]:

@@ -10,20 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.checks import Array
-from ...core.observations import Cells, Observations, sum_of_squares
+from ...core.observations import Cells, Observations, single, sum_of_squares
 from ...core.protocol import Solution
 from .batches import solve_each, steadied
 from .component import balancing_scales, extra_component
 from .factors import Factors, column_scale
 from .products import MANY_CELLS
 from .tangent import NormalEquations
-from goflit.families.lowrank.unfolding import (
-    Unfolding,
-    grams,
-    separable_weights,
-    single,
-    strung_out,
-)
+from .unfolding import Unfolding, grams, separable_weights, strung_out
 from ...solvers.descent import STEP_OVERHEAD, Step, levenberg_marquardt, normal_steps
 
 DIRECT_COST = 1e10  # the most that one factorised step may cost

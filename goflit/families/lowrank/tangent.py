@@ -14,7 +14,7 @@ import numpy as np
 from scipy import linalg
 
 from ...core.checks import Array
-from ...core.observations import Cells, Observations
+from ...core.observations import Cells, Observations, single
 from .batches import inverse_root, steadied
 from goflit.families.lowrank.unfolding import (
     Unfolding,
@@ -22,7 +22,6 @@ from goflit.families.lowrank.unfolding import (
     hermitian,
     pairs,
     separable_weights,
-    single,
     strung_out,
     summer,
     times,
