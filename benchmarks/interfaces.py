@@ -72,9 +72,7 @@ def time_calls(name: str, data: Array, family: Any, folder: Path) -> Row:
         "fit": once(lambda: goflit.fit(data, family, order=3)),
         "goodness_of_fit": once(lambda: goflit.goodness_of_fit(data, family, order=3)),
         "select_order": once(lambda: goflit.select_order(data, family)),
-        "characteristic_rank": seconds(
-            lambda: goflit.characteristic_rank(family, order=3, **design)
-        ),
+        "characteristic_rank": once(lambda: goflit.characteristic_rank(family, order=3, **design)),
     }
     if isinstance(family, goflit.Matrix | goflit.Tensor):
         np.save(folder / "data.npy", data)

@@ -94,9 +94,10 @@ def fit_race(
         def reaches(n: int, run: Callable[..., Callable[[Index], Array]] = run) -> bool:
             return bool(np.sum((values - run(**{count: n})(index)) ** 2) <= rss * (1 + 1e-5))
 
-        if needed := fewest_iterations(reaches, most):
-            timed.append((seconds(partial(run, **{count: needed})), f"{needed} iterations"))
-    theirs, remark = min(timed, default=(np.nan, "the peer did not reach the optimum"))
+        needed = fewest_iterations(reaches, most)
+        remark = f"{needed} iterations" if needed else f"not there after {most} iterations"
+        timed.append((needed is None, seconds(partial(run, **{count: needed or most})), remark))
+    _, theirs, remark = min(timed)
     job = f"fit, {' x '.join(map(str, shape))}, rank {rank}, {cells:,} cells"
     return row(job, name, target, ours, theirs, remark)
 
@@ -167,7 +168,7 @@ def machine() -> Row:
 
 def median_race(race: Callable[[], Row], draws: int) -> Row:
     """The draw with the median ratio, and the range of the ratios."""
-    rows = sorted((race() for _ in range(draws)), key=lambda found: np.nan_to_num(ratio(found)))
+    rows = sorted((race() for _ in range(draws)), key=ratio)
     middle = rows[len(rows) // 2]
     return middle | {"range": f"{ratio(rows[0]):g} to {ratio(rows[-1]):g}"}
 

@@ -330,3 +330,14 @@ def test_equal_components_are_found_with_five_axes(seed):
     Y = np.einsum("ap,bp,cp,dp,ep->abcde", *factors) + rng.normal(size=(6,) * 5)
     Y[rng.random(Y.shape) > 0.3] = np.nan
     assert goflit.select_order(Y, alpha=0.01).order == 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_short_rows_need_one_start(seed):
+    """With 30 cells in a row, a start that mistakes large columns for components gets stuck."""
+    rng = np.random.default_rng(seed)
+    shape, (U, V) = (8000, 2000), (rng.normal(size=(n, 5)) for n in (8000, 2000))
+    i, j = np.divmod(rng.choice(8000 * 2000, 240_000, replace=False), 2000)
+    values = np.sum(U[i] * V[j], 1) + rng.normal(size=len(i))
+    fit = goflit.fit(goflit.entries((i, j), values, shape), order=5)
+    assert fit.solution.starts == 1 and fit.sigma == pytest.approx(1, abs=0.006)

@@ -72,8 +72,10 @@ class LowRankMap(SmoothMap):
             factors = Factors(layout.shape, r - 1, obs.is_complex, layout.means).unpack(below)
             yield layout.flatten(grown(obs, factors, r - 1))
         from_data = spectral_start if len(layout.shape) == 2 else greedy_start
+        # On a large scattered matrix a random start is slow, and often ends stuck on one column.
+        informed = 3 if len(layout.shape) == 2 and obs.size > 100_000 and not banded else 1
         for attempt in count():
-            factors = (random_start if attempt else from_data)(obs, layout, rng)
+            factors = (from_data if attempt < informed else random_start)(obs, layout, rng)
             start = layout.flatten(factors)
             if banded and attempt % 4 < 3:
                 start, work = eased(obs, layout, start)

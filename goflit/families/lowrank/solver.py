@@ -279,7 +279,7 @@ def fit_factors(obs: Observations, layout: Factors, start: Array, tolerance: flo
         return replace(solution, work=solution.work + sweeps * sweep)
     residual = obs.residual(Unfolding.of(obs.cells).evaluate(factors))
     certain = certain or (
-        ratio < (0.5 if len(factors) == 2 else 1)
+        (hurried or ratio < (0.5 if len(factors) == 2 else 1))
         and tolerance < 1e-6
         and extra_component(obs, residual)[0] < _weakest(obs, layout, factors) / 4
     )

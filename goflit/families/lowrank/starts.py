@@ -4,11 +4,13 @@
 __all__ = ['random_start', 'spectral_start', 'grown', 'greedy_start']
 
 # %% ../../../nbs/families/lowrank/starts.ipynb #02
+from math import prod
+
 import numpy as np
 
 from ...core.checks import Array
 from ...core.observations import Observations
-from .component import balanced_grid, balancing_scales, extra_component
+from .component import balanced, balancing_scales, extra_component
 from .factors import Factors
 from .solver import refit_axis
 from .unfolding import Unfolding, times, transposed
@@ -32,10 +34,15 @@ def spectral_start(obs: Observations, layout: Factors, rng: np.random.Generator)
         return factors
     predicted = Unfolding.of(obs.cells).evaluate(factors) if layout.means else None
     residual = obs.whiten(obs.values) if predicted is None else obs.residual(predicted)
-    grid = balanced_grid(obs, residual * (1 / (np.linalg.norm(residual) or 1)))
+    values = balanced(obs, residual * (1 / (np.linalg.norm(residual) or 1)))
+    grid = Unfolding.of(obs.cells).grid(values)
     right = rng.standard_normal((grid.shape[1], min(r + 2, *grid.shape))).astype(grid.dtype)
+    squares = Unfolding.of(obs.cells).grid((values * values.conj()).real)
+    missing = 1 - len(obs.cells) / prod(obs.shape)
+    excess = missing * times(squares.T, np.ones((obs.shape[0], 1), np.float32))
     for _ in range(3):
-        right = times(transposed(grid), np.linalg.qr(times(grid, right.conj()))[0].conj())
+        right = np.linalg.qr(right)[0]
+        right = times(transposed(grid), times(grid, right.conj()).conj()) - excess * right
     right = np.linalg.svd(right, full_matrices=False)[0][:, :r]
     factors[1][:, :r] *= 1e-3 / len(right) ** 0.5  # a little randomness, so that no row is zero
     factors[1][:, : right.shape[1]] += right * balancing_scales(obs)[1][:, None]
