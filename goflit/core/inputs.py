@@ -309,7 +309,8 @@ def observe(data: Any, sigma: Any = None, weights: Any = None) -> Observations:
     obs = Observations(cells, values, np.array(weight[kept]), listed.labels, level, eps=listed.eps)
     if isinstance(data, Entries | Replicates):
         return _average_repeats(obs, declared=isinstance(data, Replicates))
-    return replace(obs, values=values.copy())  # the caller may change the array later
+    # A slice is a view of the caller's array, which may change later.
+    return obs if kept is seen else replace(obs, values=values.copy())
 
 # %% ../../nbs/core/inputs.ipynb #22
 def design(shape: Any, observed: Any = None, dtype: Any = float) -> Observations:

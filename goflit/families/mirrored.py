@@ -17,7 +17,7 @@ from ..core.protocol import Solution, Tangent
 from .lowrank.dependencies import without_dependencies
 from .lowrank.unfolding import Unfolding, grams
 from .tied import TiedFactors, TiedGeometry
-from ..solvers.descent import STEP_OVERHEAD, Step, levenberg_marquardt
+from ..solvers.descent import STEP_OVERHEAD, Step, conjugate_gradients, levenberg_marquardt
 
 # %% ../../nbs/families/mirrored.ipynb #03
 def _images(cells: Cells, tied: int, turn: Sequence[int]) -> tuple[Cells, Array, Array]:
@@ -155,23 +155,6 @@ class MirroredTangent:
         return self._geometry.variance(cells)
 
 # %% ../../nbs/families/mirrored.ipynb #13
-def _conjugate_gradients(
-    times: Callable[[Array], Array], precondition: Callable[[Array], Array], target: Array
-) -> tuple[Array, int]:
-    """A rough solution of `times(x) = target`, and the number of products that it took."""
-    solution, rest, direction = np.zeros_like(target), target, precondition(target)
-    first = size = rest @ direction
-    count = 0
-    while size > 1e-3 * first and count < 30:
-        image, count = times(direction), count + 1
-        length = size / (direction @ image)
-        solution, rest = solution + length * direction, rest - length * image
-        steepest = precondition(rest)
-        size, previous = rest @ steepest, size
-        direction = steepest + size / previous * direction
-    return solution, count
-
-
 def descend_tied(
     layout: TiedFactors, obs: Observations, start: Array, tolerance: float
 ) -> Solution:
@@ -217,10 +200,12 @@ def descend_tied(
             nonlocal products
             damped = [_damped(block, damping + 1e-12) for block in blocks]
             ridges = [d - block for d, block in zip(damped, blocks, strict=True)]
-            delta, count = _conjugate_gradients(
+            delta, count = conjugate_gradients(
                 lambda vector: curvature(vector) + apply(ridges, vector),
                 partial(apply, [np.linalg.inv(d) for d in damped]),
                 gradient,
+                share=1e-3,
+                most=30,
             )
             products += count
             return delta, float(delta @ (gradient + apply(ridges, delta)))

@@ -135,7 +135,7 @@ class SymmetricMap(SmoothMap):
         return ordinary and MirroredTangent(self.layout, theta, obs, ordinary)
 
     def determined(self, obs: Observations, cells: Cells) -> Array:
-        whole = obs.unscreened or obs
+        whole = obs.whole
         if not self._well_filled(whole):
             return self._geometry(whole).determined(cells)
         seen = cells.outer([1.0 - empty for empty in self._empty(whole)])
@@ -171,7 +171,7 @@ class SymmetricMap(SmoothMap):
         first, *others = self.layout.unpack(theta)
         sizes = np.linalg.norm(first, axis=0)
         factors = self.layout.factors([first / np.where(sizes > 0, sizes, 1), *others])
-        pairs = zip(self._empty(obs.unscreened or obs), factors, strict=True)
+        pairs = zip(self._empty(obs.whole), factors, strict=True)
         return sizes, [np.where(empty[:, None], np.nan, factor) for empty, factor in pairs]
 
     def notes(self, theta: Array, obs: Observations) -> list[str]:

@@ -47,9 +47,10 @@ def refit_axis(
     slope = right - np.einsum("ipq,iq->ip", gram, np.asfortranarray(near[axis]))
     factor = factors[axis].copy()
     rss = obs.total - np.vdot(factor, right + slope).real
+    columns: Array | slice = slice(None)  # which is quicker than listing them all
     if len(free) < gram.shape[1]:
-        gram, slope = gram[:, free[:, None], free], slope[:, free]
-    block, columns = steadied(gram), free if len(free) < factor.shape[1] else slice(None)
+        columns, gram, slope = free, gram[:, free[:, None], free], slope[:, free]
+    block = steadied(gram)
     if ridge is not None:
         block += np.diag(ridge)
         slope -= ridge * factor[:, free]

@@ -29,6 +29,7 @@ from goflit.families.lowrank.unfolding import (
     triangle,
     weight_grid,
 )
+from ...solvers.descent import conjugate_gradients
 
 # %% ../../../nbs/families/lowrank/tangent.ipynb #04
 def padded(change: Array, free: Array, width: int) -> Array:
@@ -247,24 +248,13 @@ class NormalEquations:
                 ]
             )
 
-        solution, rest = np.zeros_like(gradient), gradient
-        direction = precondition(rest)
-        first = size = np.vdot(rest, direction).real
-        for _ in range(most):
-            if size <= tolerance**2 * first:
-                break
+        def schur_times(direction: Array) -> Array:
             self.work += 40.0 * self.obs.size * (self.width + 4)
             change = self.without_first(self.later_change(direction))
-            image = (
-                self.later_gradient(self.obs.weights * change)
-                + (damping + 1e-13 * self.scale**2) * direction
-            )
-            length = size / np.vdot(direction, image).real
-            solution, rest = solution + length * direction, rest - length * image
-            steepest = precondition(rest)
-            size, previous = np.vdot(rest, steepest).real, size
-            direction = steepest + size / previous * direction
-        return solution
+            ridge = damping + 1e-13 * self.scale**2
+            return np.asarray(self.later_gradient(self.obs.weights * change) + ridge * direction)
+
+        return conjugate_gradients(schur_times, precondition, gradient, tolerance**2, most)[0]
 
 # %% ../../../nbs/families/lowrank/tangent.ipynb #08
 class FactorTangent(NormalEquations):
